@@ -1,0 +1,147 @@
+import assert from "node:assert";
+import type { Clock } from "../base/clock.js";
+import { type Failure, type Outcome, ServerError } from "../base/errors.js";
+import type { Address, Handlers, Mailbox, Reply } from "./mailbox.js";
+
+/** Letters laid end to end, four slots each, as a flat array clones faster than objects do. */
+export type Batch = unknown[];
+
+/** Carries a batch to another thread, which hands it to its own office's `receive`. */
+export type Link = (batch: Batch) => void;
+
+type Handler = (message: unknown, reply: Reply<unknown>) => void;
+
+const SLOTS = 4;
+const NO_REPLY_WANTED = 0;
+const SUCCEEDED = 0;
+const FAILED = 1;
+const IGNORED: Reply<unknown> = { ok(): void {}, fail(): void {} };
+
+/** The letters for one thread, this one included, gathered until the end of the turn. */
+class Outbox {
+  private batch: Batch = [];
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly link: Link,
+  ) {}
+
+  /** A reply has no address, and says in place of a kind whether it succeeded. */
+  add(address: string | undefined, kind: string | number, replyId: number, body: unknown): void {
+    if (this.batch.length === 0) this.clock.defer(this.flush);
+    this.batch.push(address, kind, replyId, body);
+  }
+
+  private readonly flush = (): void => {
+    const batch = this.batch;
+    this.batch = [];
+    this.link(batch);
+  };
+}
+
+class PendingReply implements Reply<unknown> {
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly id: number,
+  ) {}
+
+  ok(value: unknown): void {
+    this.outbox.add(undefined, SUCCEEDED, this.id, value);
+  }
+
+  fail({ code, message }: Failure): void {
+    this.outbox.add(undefined, FAILED, this.id, { code, message });
+  }
+}
+
+/** One thread's end of the mail: delivers to the actors hosted here, and batches for the rest. */
+export class PostOffice {
+  private readonly actors = new Map<string, Record<string, Handler>>();
+  /** Threads start in parallel, so mail can come for an actor that is still being set up. */
+  private readonly held = new Map<string, (() => void)[]>();
+  private readonly outboxes = new Map<string, Outbox>();
+  private readonly awaited = new Map<number, (outcome: Outcome<unknown>) => void>();
+  private lastReplyId = NO_REPLY_WANTED;
+
+  constructor(
+    private readonly clock: Clock,
+    thread: string,
+    private readonly threadOf: (address: string) => string,
+  ) {
+    this.connect(thread, (batch) => this.receive(thread, batch));
+  }
+
+  connect(thread: string, link: Link): void {
+    this.outboxes.set(thread, new Outbox(this.clock, link));
+  }
+
+  host<Protocol>(address: Address<Protocol>, handlers: Handlers<Protocol>): void {
+    assert(!this.actors.has(address), `${address} is hosted twice`);
+    this.actors.set(address, handlers as Record<string, Handler>);
+    for (const deliver of this.held.get(address) ?? []) deliver();
+    this.held.delete(address);
+  }
+
+  mailbox<Protocol>(address: Address<Protocol>): Mailbox<Protocol> {
+    const outbox = this.outbox(this.threadOf(address));
+    const request = (kind: string, message: unknown, done: (outcome: Outcome<unknown>) => void): void => {
+      this.awaited.set(++this.lastReplyId, done);
+      outbox.add(address, kind, this.lastReplyId, message);
+    };
+    return {
+      tell: (kind: string, message: unknown): void => outbox.add(address, kind, NO_REPLY_WANTED, message),
+      request,
+      ask: (kind: string, message: unknown): Promise<unknown> =>
+        new Promise((resolve, reject) =>
+          request(kind, message, (outcome) =>
+            outcome.ok ? resolve(outcome.value) : reject(ServerError.from(outcome.failure)),
+          ),
+        ),
+    } as Mailbox<Protocol>;
+  }
+
+  receive(fromThread: string, batch: Batch): void {
+    const back = this.outbox(fromThread);
+    for (let at = 0; at < batch.length; at += SLOTS) {
+      const address = batch[at] as string | undefined;
+      const replyId = batch[at + 2] as number;
+      const body = batch[at + 3];
+      if (address === undefined) {
+        this.settle(replyId, batch[at + 1] === SUCCEEDED, body);
+      } else {
+        const reply = replyId === NO_REPLY_WANTED ? IGNORED : new PendingReply(back, replyId);
+        this.deliver(address, batch[at + 1] as string, body, reply);
+      }
+    }
+  }
+
+  private deliver(address: string, kind: string, message: unknown, reply: Reply<unknown>): void {
+    const handlers = this.actors.get(address);
+    if (!handlers) {
+      const held = this.held.get(address) ?? [];
+      held.push(() => this.deliver(address, kind, message, reply));
+      this.held.set(address, held);
+      return;
+    }
+    try {
+      (handlers[kind] as Handler).call(handlers, message, reply);
+    } catch (error) {
+      // A failure that nobody is waiting for would vanish, so it stops the node like any other bug.
+      if (!(error instanceof ServerError) || reply === IGNORED) throw error;
+      reply.fail(error);
+    }
+  }
+
+  private settle(replyId: number, succeeded: boolean, body: unknown): void {
+    const done = this.awaited.get(replyId);
+    assert(done, "a message was answered twice");
+    this.awaited.delete(replyId);
+    done(succeeded ? { ok: true, value: body } : { ok: false, failure: body as Failure });
+  }
+
+  private outbox(thread: string): Outbox {
+    const outbox = this.outboxes.get(thread);
+    assert(outbox, `no link to thread ${thread}`);
+    return outbox;
+  }
+}
