@@ -1,0 +1,46 @@
+import { decodePayload, encodePayload } from "../wire/payload.js";
+import { ClientError } from "./errors.js";
+
+export type JsonObject = Record<string, unknown>;
+
+/** A reply or a push. */
+export interface Message<Body = JsonObject> {
+  type: string;
+  body: Body;
+}
+
+export const RESULT_OK = 200;
+
+/** A Buffer is taken as JSON that is already encoded. */
+export function encodeMessage(
+  type: string,
+  body: object,
+  headers?: Record<string, string>,
+  clientIp?: string,
+): Buffer {
+  return encodePayload(
+    type,
+    Buffer.isBuffer(body) ? body : Buffer.from(JSON.stringify(body)),
+    headers,
+    clientIp,
+  );
+}
+
+export function decodeMessage(bytes: Buffer): Message {
+  try {
+    const { type, body } = decodePayload(bytes);
+    const parsed: unknown = JSON.parse(body.toString());
+    if (typeof parsed !== "object" || parsed === null) throw new TypeError("the body is not an object");
+    return { type, body: parsed as JsonObject };
+  } catch (cause) {
+    throw new ClientError("protocol", "the server sent a message that is not a Payload of JSON", { cause });
+  }
+}
+
+/** Returns a successful reply's body, and throws for either form of failure. */
+export function bodyOf<Body = JsonObject>(reply: Message): Body {
+  const { resultCode, errorCode, message } = reply.body;
+  if (resultCode === RESULT_OK) return reply.body as Body;
+  const code = reply.type === "ErrorResponse" ? "error-response" : "refused";
+  throw new ClientError(code, `${reply.type} ${errorCode}: ${message ?? "no reason given"}`, { reply });
+}

@@ -1,0 +1,145 @@
+import type { Socket } from "node:net";
+import {
+  Channel,
+  ChannelCredentials,
+  type ChannelOptions,
+  Client,
+  type ClientDuplexStream,
+  connectivityState,
+  credentials,
+  type experimental,
+  Metadata,
+  type MethodDefinition,
+  status,
+} from "@grpc/grpc-js";
+import { ClientError } from "./errors.js";
+
+const CHANNEL_OPTIONS: ChannelOptions = {
+  "grpc.use_local_subchannel_pool": 1,
+  "grpc.enable_http_proxy": 0,
+  "grpc.enable_retries": 0,
+  "grpc.enable_channelz": 0,
+  "grpc.service_config_disable_resolution": 1,
+  "grpc.max_receive_message_length": 64 * 1024 * 1024,
+  // The Java SDK's window. With the default 64 KiB, a long instance list waits for several round trips.
+  "grpc-node.flow_control_window": 1024 * 1024,
+};
+
+/** Credentials are the one place where grpc-js shows its sockets. These let `admit` keep or refuse each. */
+class SocketGate extends ChannelCredentials {
+  readonly #inner = credentials.createInsecure();
+
+  constructor(private readonly admit: (socket: Socket) => boolean) {
+    super();
+  }
+
+  _isSecure(): boolean {
+    return this.#inner._isSecure();
+  }
+
+  _equals(other: ChannelCredentials): boolean {
+    return other === this;
+  }
+
+  _createSecureConnector(
+    target: experimental.GrpcUri,
+    options: ChannelOptions,
+  ): experimental.SecureConnector {
+    const connector = this.#inner._createSecureConnector(target, options);
+    return {
+      ...connector,
+      connect: (socket) => {
+        if (this.admit(socket)) return connector.connect(socket);
+        socket.destroy();
+        return Promise.reject(new Error("the connection was lost"));
+      },
+    };
+  }
+}
+
+/**
+ * gRPC over exactly one TCP connection. A Nacos server ties registrations and subscriptions to the
+ * connection, so the sharing and reconnecting that gRPC does by default would lose them unnoticed.
+ */
+export class Transport {
+  /** Resolves when the socket has closed, or on `close` if there never was one. */
+  readonly closed: Promise<void>;
+  readonly #channel: Channel;
+  readonly #gate = new SocketGate((socket) => this.#admit(socket));
+  #socket: Socket | undefined;
+  #closing = false;
+  #markClosed!: () => void;
+
+  constructor(readonly target: string) {
+    this.closed = new Promise((resolve) => {
+      this.#markClosed = resolve;
+    });
+    this.#channel = new Channel(`dns:${target}`, this.#gate, CHANNEL_OPTIONS);
+  }
+
+  get localIp(): string | undefined {
+    return this.#socket?.localAddress;
+  }
+
+  /** One unary call; the first connects. It is made on the channel, as `Client` takes a stack trace for each. */
+  call(path: string, request: Buffer, timeoutMs: number): Promise<Buffer> {
+    return new Promise((resolve, reject) => {
+      if (this.#closing) throw this.#failure(status.UNAVAILABLE, "");
+      const call = this.#channel.createCall(path, Infinity, null, null, null);
+      const timer = setTimeout(() => {
+        reject(new ClientError("timeout", `${this.target} did not answer within ${timeoutMs} ms`));
+        call.cancelWithStatus(status.CANCELLED, "timed out");
+      }, timeoutMs);
+      let reply: Buffer | undefined;
+      call.start(new Metadata(), {
+        onReceiveMetadata: () => {},
+        onReceiveMessage: (message: Buffer) => {
+          reply = message;
+        },
+        onReceiveStatus: ({ code, details }) => {
+          clearTimeout(timer);
+          if (reply) resolve(reply);
+          else reject(this.#failure(code, details));
+        },
+      });
+      call.startRead();
+      call.sendMessageWithContext({}, request);
+      call.halfClose();
+    });
+  }
+
+  openStream(method: MethodDefinition<Buffer, Buffer>): ClientDuplexStream<Buffer, Buffer> {
+    if (this.#closing) throw this.#failure(status.UNAVAILABLE, "");
+    const client = new Client(this.target, this.#gate, { channelOverride: this.#channel });
+    return client.makeBidiStreamRequest(method.path, method.requestSerialize, method.responseDeserialize);
+  }
+
+  /** Cuts the socket, as a graceful HTTP/2 close would wait on a frozen server for ever. */
+  close(): void {
+    if (this.#closing) return;
+    this.#closing = true;
+    this.#channel.close();
+    if (this.#socket) this.#socket.destroy();
+    else this.#markClosed();
+  }
+
+  #admit(socket: Socket): boolean {
+    if (this.#socket || this.#closing) return false;
+    this.#socket = socket;
+    socket.once("close", () => {
+      this.close();
+      this.#markClosed();
+    });
+    return true;
+  }
+
+  #failure(code: status, details: string): ClientError {
+    if (!this.#socket) return new ClientError("unreachable", `cannot reach ${this.target}: ${details}`);
+    if (this.#socket.destroyed || this.#channel.getConnectivityState(false) !== connectivityState.READY) {
+      // After a GOAWAY the socket may linger, but it takes no more calls.
+      this.close();
+      return new ClientError("closed", `the connection to ${this.target} has closed`);
+    }
+    return new ClientError("transport", `${this.target} ended the call with ${status[code]}: ${details}`);
+  }
+}
