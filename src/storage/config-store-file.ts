@@ -1,0 +1,126 @@
+import { rmSync } from "node:fs";
+import { crc32 } from "node:zlib";
+import { type Database, open, type RootDatabase, type Transaction } from "lmdb";
+import { Packr, RESERVE_START_SPACE } from "msgpackr";
+import {
+  CONFIG_TABLES,
+  type Row,
+  type RowKey,
+  type StoreView,
+  type TableName,
+} from "../model/config-store.js";
+
+const CHECKSUM_BYTES = 4;
+/** Address space, not memory or disk. LMDB grows it when needed, but each growth maps the file again. */
+const MAP_BYTES = 16 * 2 ** 30;
+const STAMP_TABLE = "stamp";
+
+/** Written in the same transaction as the rows that it describes. */
+export interface Stamp {
+  formatVersion: number;
+  index: number;
+}
+
+type AnyTable = TableName | typeof STAMP_TABLE;
+
+const packr = new Packr({ useRecords: false });
+
+/** Covers the key, so that a row reached through a damaged key is caught too. */
+function checksum(key: RowKey, row: Buffer): number {
+  return crc32(row.subarray(CHECKSUM_BYTES), typeof key === "number" ? key >>> 0 : crc32(key));
+}
+
+export function removeStoreFile(path: string): void {
+  for (const suffix of ["", "-lock"]) rmSync(path + suffix, { force: true });
+}
+
+/** One LMDB file of tables whose rows carry checksums, as LMDB has none of its own. */
+export class ConfigStoreFile {
+  private readonly root: RootDatabase;
+  private readonly tables: Record<AnyTable, Database<Buffer, RowKey>>;
+  private readonly openViews = new Set<StoreView>();
+  private closing: Promise<void> | undefined;
+  private afterLastView: (() => void) | undefined;
+
+  constructor(
+    readonly path: string,
+    private readonly damaged: (reason: string) => never,
+  ) {
+    // Without overlapping syncs, a commit is on disk when it is reported.
+    this.root = open(path, { noSubdir: true, overlappingSync: false, mapSize: MAP_BYTES });
+    this.tables = Object.fromEntries(
+      [STAMP_TABLE, ...CONFIG_TABLES].map((name) => [name, this.root.openDB({ name, encoding: "binary" })]),
+    ) as Record<AnyTable, Database<Buffer, RowKey>>;
+  }
+
+  stamp(): Stamp | undefined {
+    return this.get(STAMP_TABLE, 0) as Stamp | undefined;
+  }
+
+  get(table: AnyTable, key: RowKey, transaction?: Transaction): unknown {
+    const row = this.tables[table].get(key, transaction && { transaction });
+    if (!row) return undefined;
+    if (row.length < CHECKSUM_BYTES || row.readUInt32LE(0) !== checksum(key, row)) {
+      this.damaged(`a row of table "${table}" fails its checksum`);
+    }
+    return packr.unpack(row.subarray(CHECKSUM_BYTES));
+  }
+
+  view(): StoreView {
+    const transaction = this.root.useReadTransaction();
+    const view: StoreView = {
+      get: (table: TableName, key: RowKey): unknown => this.get(table, key, transaction),
+      keys: (table: TableName, start?: RowKey): Iterable<RowKey> =>
+        this.tables[table].getKeys({ start, transaction }),
+      release: (): void => {
+        if (!this.openViews.delete(view)) return;
+        transaction.done();
+        if (this.openViews.size === 0) this.afterLastView?.();
+      },
+    };
+    this.openViews.add(view);
+    return view;
+  }
+
+  /** The rows are encoded here and written by a thread of LMDB's own. */
+  async commit(rows: Row[], stamp: Stamp | undefined): Promise<void> {
+    await this.root.batch(() => this.write(rows, stamp));
+    if (!this.closing) this.root.resetReadTxn();
+  }
+
+  commitNow(rows: Row[], stamp: Stamp): void {
+    this.root.transactionSync(() => this.write(rows, stamp));
+  }
+
+  async close(): Promise<void> {
+    this.afterLastView = undefined;
+    for (const view of this.openViews) view.release();
+    this.closing ??= this.root.close();
+    await this.closing;
+  }
+
+  /** Waits for its readers first. */
+  async discard(): Promise<void> {
+    if (this.openViews.size > 0) {
+      await new Promise<void>((resolve) => {
+        this.afterLastView = resolve;
+      });
+    }
+    await this.close();
+    removeStoreFile(this.path);
+  }
+
+  private write(rows: Row[], stamp: Stamp | undefined): void {
+    for (const [table, key, value] of rows) {
+      if (value === undefined) this.tables[table].remove(key);
+      else this.put(table, key, value);
+    }
+    if (stamp) this.put(STAMP_TABLE, 0, stamp);
+  }
+
+  private put(table: AnyTable, key: RowKey, value: unknown): void {
+    const row = packr.pack(value, RESERVE_START_SPACE | CHECKSUM_BYTES);
+    row.writeUInt32LE(checksum(key, row));
+    this.tables[table].put(key, row);
+  }
+}

@@ -1,0 +1,148 @@
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { ServerError } from "../base/errors.js";
+import type {
+  ConfigStore,
+  Row,
+  RowKey,
+  StoreReplacement,
+  StoreView,
+  TableName,
+} from "../model/config-store.js";
+import { ConfigStoreFile, removeStoreFile, type Stamp } from "./config-store-file.js";
+
+const FORMAT_VERSION = 1;
+const FILE_NAME = /^(\d+)\.mdb$/;
+const DAMAGE_MARK = "damaged";
+const WAY_BACK =
+  "In a cluster, move the data directory away and start the node empty: it copies the state from the others. " +
+  "On a single node, restore a backup";
+
+function syncDirectory(directory: string): void {
+  if (process.platform === "win32") return;
+  const descriptor = openSync(directory, "r");
+  fsyncSync(descriptor);
+  closeSync(descriptor);
+}
+
+function stampAt(index: number): Stamp {
+  return { formatVersion: FORMAT_VERSION, index };
+}
+
+/**
+ * Keeps the tables in one numbered file. A replacement is built in the next, and counts only once
+ * it is stamped, so a crash leaves either the old rows or the new.
+ */
+export class LmdbConfigStore implements ConfigStore {
+  readonly openedAtIndex: number;
+  private file: ConfigStoreFile;
+  private replacement: ConfigStoreFile | undefined;
+  /** Replaced files that somebody still reads. */
+  private readonly retired = new Set<ConfigStoreFile>();
+  private lastNumber: number;
+  private closed = false;
+
+  constructor(private readonly directory: string) {
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    syncDirectory(dirname(directory));
+    const mark = join(directory, DAMAGE_MARK);
+    if (existsSync(mark)) throw new ServerError("cannot-start", readFileSync(mark, "utf8"));
+    const numbers = readdirSync(directory)
+      .flatMap((name) => FILE_NAME.exec(name)?.[1] ?? [])
+      .map(Number)
+      .sort((a, b) => b - a);
+    this.lastNumber = numbers[0] ?? 1;
+    this.file = this.openNewestComplete(numbers);
+    const stamp = this.file.stamp() ?? stampAt(0);
+    if (stamp.formatVersion !== FORMAT_VERSION) {
+      void this.file.close();
+      const formats = `format ${stamp.formatVersion}, and this release reads format ${FORMAT_VERSION}`;
+      throw new ServerError("cannot-start", `${this.file.path} has ${formats}`);
+    }
+    this.openedAtIndex = stamp.index;
+    for (const path of numbers.map((number) => this.pathOf(number))) {
+      if (path !== this.file.path) removeStoreFile(path);
+    }
+  }
+
+  get(table: TableName, key: RowKey): unknown {
+    return this.file.get(table, key);
+  }
+
+  view(): StoreView {
+    return this.file.view();
+  }
+
+  commit(rows: Row[], index: number, done: () => void): void {
+    this.write(this.file, rows, stampAt(index), done);
+  }
+
+  replace(index: number): StoreReplacement {
+    if (this.replacement) this.retire(this.replacement);
+    const file = this.openFile(++this.lastNumber);
+    this.replacement = file;
+    const rows: Row[] = [];
+    return {
+      add: (row: Row): void => void rows.push(row),
+      drain: (done: () => void): void => this.write(file, rows.splice(0), undefined, done),
+      finish: (): void => {
+        file.commitNow(rows, stampAt(index));
+        this.retire(this.file);
+        this.file = file;
+        this.replacement = undefined;
+      },
+    };
+  }
+
+  /** Rows not yet committed are left to the log. */
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([this.file, this.replacement, ...this.retired].map((file) => file?.close()));
+  }
+
+  private write(file: ConfigStoreFile, rows: Row[], stamp: Stamp | undefined, done: () => void): void {
+    if (this.closed) return;
+    // A failure goes unhandled, which stops the node. The log still has every change.
+    void file.commit(rows, stamp).then(() => this.closed || done());
+  }
+
+  /** The oldest file is the fallback: it has no stamp if nothing was ever committed. */
+  private openNewestComplete(newestFirst: number[]): ConfigStoreFile {
+    for (const number of newestFirst.slice(0, -1)) {
+      const file = this.openFile(number);
+      if (file.stamp()) return file;
+      void file.close();
+    }
+    return this.openFile(newestFirst.at(-1) ?? 1);
+  }
+
+  private openFile(number: number): ConfigStoreFile {
+    const path = this.pathOf(number);
+    const file = new ConfigStoreFile(path, (reason: string): never => {
+      // Damage shows only when its row is read. Without the mark, the node would start and fail again and again.
+      const message = `${path} is damaged: ${reason}. ${WAY_BACK}`;
+      writeFileSync(join(this.directory, DAMAGE_MARK), message, { flush: true });
+      throw new Error(message);
+    });
+    syncDirectory(this.directory);
+    return file;
+  }
+
+  private pathOf(number: number): string {
+    return join(this.directory, `${number}.mdb`);
+  }
+
+  private retire(file: ConfigStoreFile): void {
+    this.retired.add(file);
+    void file.discard().then(() => this.retired.delete(file));
+  }
+}
