@@ -1,0 +1,120 @@
+import { Connection } from "../client/connection.js";
+import { bodyOf, decodeMessage } from "../client/messages.js";
+import { SeededData } from "./data.js";
+import type { Settings } from "./settings.js";
+import { inParallel, retry } from "./waiting.js";
+import { cycle, times } from "./workload.js";
+
+export const GROUP = "DEFAULT_GROUP";
+
+type Module = "naming" | "config";
+
+const SUCCESS = Buffer.from('"resultCode":200');
+const RECHECK_MS = 100;
+
+/** Sends an encoded request and rejects unless it succeeds. A success is recognised without being parsed. */
+export async function call(connection: Connection, request: Buffer): Promise<Buffer> {
+  const reply = await connection.exchange(request);
+  if (!reply.includes(SUCCESS)) bodyOf(decodeMessage(reply));
+  return reply;
+}
+
+/** Keeps a quick but empty answer from counting as a read. */
+export function requireBytes(reply: Buffer, leastBytes: number): void {
+  if (reply.length < leastBytes) throw new Error("a reply was too short to hold what was asked for");
+}
+
+/** One generator thread's part of a run. Shards use different names, so they need not know of each other. */
+export class Shard {
+  readonly data: SeededData;
+  readonly timeoutMs: number;
+  readonly connectionCount: number;
+  readonly laneCount: number;
+  readonly #cleanUps: (() => unknown)[] = [];
+
+  constructor(
+    readonly settings: Settings,
+    readonly index: number,
+    readonly signal: AbortSignal,
+  ) {
+    this.data = new SeededData(settings.seed, index);
+    this.timeoutMs = settings.timeout * 1000;
+    this.connectionCount = this.share(settings.connections);
+    this.laneCount = this.share(settings.inFlight || settings.connections);
+  }
+
+  /** This shard's part of a total, and at least one. */
+  share(total: number): number {
+    return Math.max(1, Math.ceil((total - this.index) / this.settings.threads));
+  }
+
+  /** Spreads this shard's connections, and those of all shards together, evenly over the nodes. */
+  addressOf(connectionIndex: number): string {
+    return cycle(this.settings.addresses, this.index + connectionIndex);
+  }
+
+  async open(module: Module, address: string): Promise<Connection> {
+    const connection = await Connection.open(address, {
+      module,
+      labels: { AppName: "muster-bench" },
+      timeoutMs: this.timeoutMs,
+      idleMs: 0,
+    });
+    this.defer(() => connection.close());
+    return connection;
+  }
+
+  async connect(
+    module: Module,
+    count: number = this.connectionCount,
+    address?: string,
+  ): Promise<Connection[]> {
+    const connections: Connection[] = [];
+    await this.each(
+      times(count, (index) => index),
+      async (index) => {
+        connections[index] = await this.open(module, address ?? this.addressOf(index));
+      },
+    );
+    return connections;
+  }
+
+  each<Item>(items: Iterable<Item>, step: (item: Item) => Promise<unknown>): Promise<void> {
+    return inParallel(items, step, this.signal);
+  }
+
+  /** Replication, and on Nacos even a local read, lags behind the acknowledgement of a write. */
+  eventually(check: () => Promise<void>): Promise<void> {
+    return retry(check, this.timeoutMs, RECHECK_MS, this.signal);
+  }
+
+  /** Checks each item against each node, on a connection that took no part in the load. */
+  async onEveryNode<Item>(
+    module: Module,
+    items: Item[],
+    check: (connection: Connection, item: Item) => Promise<void>,
+  ): Promise<void> {
+    for (const address of this.settings.addresses) {
+      const connection = await this.open(module, address);
+      await this.each(items, (item) => this.eventually(() => check(connection, item)));
+      await connection.close();
+    }
+  }
+
+  /** Runs after the run, however it ended; the last deferred runs first. */
+  defer(cleanUp: () => unknown): void {
+    this.#cleanUps.push(cleanUp);
+  }
+
+  async cleanUp(): Promise<void> {
+    const failures: unknown[] = [];
+    for (const cleanUp of this.#cleanUps.splice(0).reverse()) {
+      try {
+        await cleanUp();
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+    if (failures.length > 0) throw failures[0];
+  }
+}

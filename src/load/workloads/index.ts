@@ -1,0 +1,32 @@
+import type { Workload } from "../workload.js";
+import { configPublish, configRead } from "./config.js";
+import { httpBeat, httpConfigRead, httpList, httpRegister } from "./http.js";
+import { capacity, query, register, registerPersistent } from "./naming.js";
+import { configFanOut, fanOut, push } from "./push.js";
+import { storm } from "./storm.js";
+
+export const WORKLOADS = new Map<string, Workload>([
+  ["register", register],
+  ["register-persistent", registerPersistent],
+  ["query", query],
+  ["capacity", capacity],
+  ["push", push],
+  ["fan-out", fanOut],
+  ["storm", storm],
+  ["config-read", configRead],
+  ["config-publish", configPublish],
+  ["config-fan-out", configFanOut],
+  ["http-register", httpRegister],
+  ["http-beat", httpBeat],
+  ["http-list", httpList],
+  ["http-config-read", httpConfigRead],
+]);
+
+export async function findWorkload(name: string): Promise<Workload> {
+  if (name.startsWith("file:")) return (await import(name)).default;
+  const workload = WORKLOADS.get(name);
+  if (workload) return workload;
+  throw new RangeError(
+    `there is no workload ${JSON.stringify(name)}; choose from ${[...WORKLOADS.keys()].join(", ")}`,
+  );
+}
