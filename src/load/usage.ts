@@ -9,7 +9,6 @@ export interface Usage {
 /** Summed over the processes. */
 export async function usageOf(pids: number[]): Promise<Usage> {
   const usage = { cpuMs: 0, residentBytes: 0 };
-  try {
     for (const pid of pids) {
       const { ctime, memory } = await pidusage(pid).catch((cause: unknown) => {
         throw new Error(`there is no process ${pid} on this host`, { cause });
@@ -17,8 +16,5 @@ export async function usageOf(pids: number[]): Promise<Usage> {
       usage.cpuMs += ctime;
       usage.residentBytes += memory;
     }
-  } finally {
-    pidusage.clear();
-  }
   return usage;
 }
