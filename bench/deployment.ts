@@ -8,9 +8,12 @@ import { type Contender, probe, withStore } from "./contenders.js";
 import { reservePort, ServerProcess } from "./server-process.js";
 
 const READY_TIMEOUT_MS = 180_000;
+const READY_AGAIN_TIMEOUT_MS = 30_000;
 const READY_POLL_MS = 20;
 /** A node of r-nacos says that it is ready while still joining, and a write made then never reaches it. */
 const JOINING_MS = 3000;
+/** r-nacos can turn unready for good if it is put under load in its first second. */
+const LEAST_AGE_MS = 1500;
 const QUIET = { windowMs: 250, cpuMs: 30, windows: 12 };
 
 /** One contender's nodes, on loopback, started when first needed. */
@@ -19,6 +22,7 @@ export class Deployment {
   readonly warmed = new Set<string>();
   readonly addresses: string[];
   readonly #nodes: (ServerProcess | undefined)[];
+  #startedAtMs = 0;
 
   static async create(contender: Contender, nodeCount: number, directory: string): Promise<Deployment> {
     const ports: number[] = [];
@@ -47,6 +51,8 @@ export class Deployment {
   async start(): Promise<void> {
     const clustered = this.ports.length > 1;
     const founding = this.#nodes.includes(undefined);
+    const starting = this.#nodes.some((node) => !node || node.ended.aborted);
+    const timeoutMs = starting ? READY_TIMEOUT_MS : READY_AGAIN_TIMEOUT_MS;
     for (const [index, port] of this.ports.entries()) {
       const node = this.#nodes[index];
       if (node && !node.ended.aborted) {
@@ -56,12 +62,13 @@ export class Deployment {
       const home = join(this.directory, String(port));
       const members = clustered ? this.addresses.join(",") : undefined;
       this.#nodes[index] = new ServerProcess(this.contender.command(port, join(home, "data"), members), home);
+      this.#startedAtMs = performance.now();
       this.warmed.clear();
     }
     const anyEnded = AbortSignal.any(this.ports.map((_, index) => this.node(index).ended));
     const awaitAll = async (check: (address: string) => Promise<void>): Promise<void> => {
       for (const address of this.addresses)
-        await retry(() => check(address), READY_TIMEOUT_MS, READY_POLL_MS, anyEnded);
+        await retry(() => check(address), timeoutMs, READY_POLL_MS, anyEnded);
     };
     const { kind } = this.contender;
     await awaitAll((address) => probe(kind, address));
@@ -74,6 +81,7 @@ export class Deployment {
 
   /** Waits a few seconds at most for leftover work, so that it is not charged to the next measurement. */
   async settle(): Promise<void> {
+    await sleep(Math.max(0, this.#startedAtMs + LEAST_AGE_MS - performance.now()));
     for (let window = 0; window < QUIET.windows; window++) {
       const before = await usageOf(this.pids);
       await sleep(QUIET.windowMs);

@@ -1,6 +1,6 @@
 import protobuf from "protobufjs";
-import { Transport } from "../src/client/transport.js";
 import { CONTENT_LABEL, revisedContent } from "../src/load/data.js";
+import { LeanTransport } from "../src/load/lean-transport.js";
 import { RevisedRequest } from "../src/load/revised-request.js";
 import { inParallel } from "../src/load/waiting.js";
 import { cycle, deal, times, type Workload } from "../src/load/workload.js";
@@ -21,13 +21,13 @@ function encode(key: string, value?: string): Buffer {
 }
 
 export class EtcdClient {
-  readonly #transport: Transport;
+  readonly #transport: LeanTransport;
 
   constructor(
     address: string,
     private readonly timeoutMs: number,
   ) {
-    this.#transport = new Transport(address);
+    this.#transport = new LeanTransport(address);
   }
 
   call(method: "Put" | "Range" | "DeleteRange", request: Buffer): Promise<Buffer> {

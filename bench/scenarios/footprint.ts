@@ -83,6 +83,7 @@ export const restart: Scenario = {
       const { configs: count, contentBytes } = { ...STORED, ...overrides };
       const made = times(count, (index): [string, string] => [`stored-${index}`, data.content(contentBytes)]);
       await deployment.start();
+      await deployment.settle();
       await withStore(
         kind,
         address,

@@ -1,6 +1,5 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ClientDuplexStream } from "@grpc/grpc-js";
 import { GRPC_PORT_OFFSET } from "../model/ports.js";
 import { SDK_METHODS } from "../wire/payload.js";
 import { parseAddress } from "./address.js";
@@ -13,7 +12,7 @@ import {
   type Message,
   RESULT_OK,
 } from "./messages.js";
-import { Transport } from "./transport.js";
+import { type Carrier, type MessageStream, Transport } from "./transport.js";
 
 export interface ConnectionOptions {
   /** Nacos lets only a `naming` connection, the default, register and subscribe. */
@@ -35,6 +34,10 @@ export interface ConnectionOptions {
   idleMs?: number;
   /** Leaves every push, detection and reset included, to be acknowledged by a `push` listener. */
   manualAcks?: boolean;
+  /** Stands in for grpc-js. */
+  carrier?: new (
+    target: string,
+  ) => Carrier;
 }
 
 export interface RequestOptions {
@@ -73,11 +76,11 @@ export class Connection extends EventEmitter<ConnectionEvents> {
   /** Resolves, never rejects, once the socket has closed. */
   readonly closed: Promise<CloseReason>;
 
-  readonly #transport: Transport;
+  readonly #transport: Carrier;
   readonly #options: ConnectionOptions;
   readonly #timeoutMs: number;
   #clientIp: string | undefined;
-  #stream: ClientDuplexStream<Buffer, Buffer> | undefined;
+  #stream: MessageStream | undefined;
   #idleTimer: NodeJS.Timeout | undefined;
   #closeReason: CloseReason | undefined;
 
@@ -101,7 +104,9 @@ export class Connection extends EventEmitter<ConnectionEvents> {
     const { host, port } = parseAddress(address);
     this.#options = options;
     this.#timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-    this.#transport = new Transport(`${host}:${options.grpcPort ?? port + GRPC_PORT_OFFSET}`);
+    this.#transport = new (options.carrier ?? Transport)(
+      `${host}:${options.grpcPort ?? port + GRPC_PORT_OFFSET}`,
+    );
     this.closed = this.#transport.closed.then(() => {
       const reason = this.#end("closed-by-server");
       this.emit("close", reason);

@@ -14,6 +14,25 @@ import {
 } from "@grpc/grpc-js";
 import { ClientError } from "./errors.js";
 
+export interface MessageStream {
+  on(event: string, listener: (message: Buffer) => void): unknown;
+  write(message: Buffer): unknown;
+}
+
+/** What a `Connection` needs of gRPC: calls and a stream of bytes, over one TCP connection. */
+export interface Carrier {
+  readonly target: string;
+  readonly closed: Promise<void>;
+  readonly localIp: string | undefined;
+  call(path: string, request: Buffer, timeoutMs: number): Promise<Buffer>;
+  /** The stream emits `data`, and `end` or `error`. */
+  openStream(method: MethodDefinition<Buffer, Buffer>): MessageStream;
+  close(): void;
+}
+
+/** The Java SDK's window. With the default 64 KiB, a long instance list waits for several round trips. */
+export const WINDOW_BYTES = 1024 * 1024;
+
 const CHANNEL_OPTIONS: ChannelOptions = {
   "grpc.use_local_subchannel_pool": 1,
   "grpc.enable_http_proxy": 0,
@@ -21,8 +40,7 @@ const CHANNEL_OPTIONS: ChannelOptions = {
   "grpc.enable_channelz": 0,
   "grpc.service_config_disable_resolution": 1,
   "grpc.max_receive_message_length": 64 * 1024 * 1024,
-  // The Java SDK's window. With the default 64 KiB, a long instance list waits for several round trips.
-  "grpc-node.flow_control_window": 1024 * 1024,
+  "grpc-node.flow_control_window": WINDOW_BYTES,
 };
 
 /** Credentials are the one place where grpc-js shows its sockets. These let `admit` keep or refuse each. */
@@ -61,7 +79,7 @@ class SocketGate extends ChannelCredentials {
  * gRPC over exactly one TCP connection. A Nacos server ties registrations and subscriptions to the
  * connection, so the sharing and reconnecting that gRPC does by default would lose them unnoticed.
  */
-export class Transport {
+export class Transport implements Carrier {
   /** Resolves when the socket has closed, or on `close` if there never was one. */
   readonly closed: Promise<void>;
   readonly #channel: Channel;

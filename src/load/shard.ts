@@ -1,6 +1,7 @@
 import { Connection } from "../client/connection.js";
 import { bodyOf, decodeMessage } from "../client/messages.js";
 import { SeededData } from "./data.js";
+import { LeanTransport } from "./lean-transport.js";
 import type { Settings } from "./settings.js";
 import { inParallel, retry } from "./waiting.js";
 import { cycle, times } from "./workload.js";
@@ -59,6 +60,7 @@ export class Shard {
       labels: { AppName: "muster-bench" },
       timeoutMs: this.timeoutMs,
       idleMs: 0,
+      carrier: LeanTransport,
     });
     this.defer(() => connection.close());
     return connection;

@@ -9,12 +9,12 @@ export interface Usage {
 /** Summed over the processes. */
 export async function usageOf(pids: number[]): Promise<Usage> {
   const usage = { cpuMs: 0, residentBytes: 0 };
-    for (const pid of pids) {
-      const { ctime, memory } = await pidusage(pid).catch((cause: unknown) => {
-        throw new Error(`there is no process ${pid} on this host`, { cause });
-      });
-      usage.cpuMs += ctime;
-      usage.residentBytes += memory;
-    }
+  for (const pid of pids) {
+    const { ctime, memory } = await pidusage(pid).catch((cause: unknown) => {
+      throw new Error(`there is no process ${pid} on this host`, { cause });
+    });
+    usage.cpuMs += ctime;
+    usage.residentBytes += memory;
+  }
   return usage;
 }
