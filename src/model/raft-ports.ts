@@ -37,7 +37,7 @@ export interface LogStore {
   compact(throughIndex: number): void;
 }
 
-/** Used on the state thread, which it must not stall. Holds one snapshot: opaque chunks of about 1 MiB. */
+/** Used on the state thread, which it must not stall. Holds one snapshot: opaque chunks, mostly small. */
 export interface SnapshotStore {
   /** At most one is being written at a time. */
   create(meta: SnapshotMeta): SnapshotWriter;

@@ -42,7 +42,7 @@ export interface MachineStore {
 /** A crash before the new state is on disk must leave a store's index below the restored one. */
 export interface Restoration<SnapshotRecord> {
   add(record: SnapshotRecord): void;
-  /** Called after each megabyte or so of records, the last included. No more come until `done`. */
+  /** Called after each chunk of records (128 KiB or so), the last included. No more come until `done`. */
   drain?(done: () => void): void;
   /** Serves the new state from now on, and tells whoever watches what changed. */
   finish(): void;

@@ -19,7 +19,7 @@ export interface ReplicaProtocol {
    * Brings the machines to the stored snapshot, if there is one: first of all, and after receiving one.
    * Nothing else is sent until the reply, which is the highest index that a machine's own store holds.
    */
-  load(snapshot: SnapshotMeta | null): number;
+  load(message: { snapshot: SnapshotMeta | null; lastIndex: number }): number;
   apply(message: { firstIndex: number; entries: Bundle; awaited: Awaited[] }): null;
   /** Stores a snapshot of what has been applied, syncs the machines' stores, and gives its size in bytes. */
   save(meta: SnapshotMeta): number;
@@ -30,7 +30,7 @@ export interface ReplicaProtocol {
   readStream(stream: number): Uint8Array | null;
   closeStream(stream: number): void;
 
-  /** Starts storing the leader's snapshot, and drops any that is half received. */
+  /** Starts storing the leader's snapshot. */
   beginReceiving(meta: SnapshotMeta): void;
   /** Null ends the snapshot, and is answered once that has replaced the stored one. */
   receiveChunk(chunk: Uint8Array | null): null;
