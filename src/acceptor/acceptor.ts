@@ -1,0 +1,61 @@
+import type { Server } from "node:net";
+import { Dispatcher, OPEN_GATE } from "../operations/dispatcher.js";
+import type { Services } from "../operations/services.js";
+import { listen } from "../runtime/listen.js";
+import { acceptorAddress } from "../runtime/protocols/acceptor.js";
+import { createSdkListener } from "./grpc/server.js";
+import { createHttpListener } from "./http/server.js";
+import { type SessionSettings, Sessions } from "./sessions.js";
+import { descriptorOf, listenAlongside } from "./shared-listener.js";
+
+export interface AcceptorSettings extends SessionSettings {
+  host: string;
+  port: number;
+  grpcPort: number;
+  maxBytesInFlight: number;
+}
+
+export interface Acceptor {
+  dispatcher: Dispatcher;
+  sessions: Sessions;
+  stop(): void;
+}
+
+/** The first acceptor opens the ports, and the others accept from the same sockets. */
+export async function startAcceptor(
+  services: Services,
+  settings: AcceptorSettings,
+  index: number,
+): Promise<Acceptor> {
+  const { office, status, log } = services;
+  const dispatcher = new Dispatcher(services, status, OPEN_GATE, settings.maxBytesInFlight);
+  const sessions = new Sessions(services, settings);
+  const http = await createHttpListener(dispatcher);
+  const sdk = createSdkListener(sessions, dispatcher, status);
+  const listeners: Server[] = [http, sdk];
+
+  if (index === 0) {
+    await listen(http, "HTTP", settings.host, settings.port);
+    await listen(sdk, "gRPC", settings.host, settings.grpcPort);
+    office.host(acceptorAddress(index), {
+      descriptors: (_nothing, reply) => reply.ok(listeners.map(descriptorOf)),
+    });
+  } else {
+    const descriptors = await office.mailbox(acceptorAddress(0)).ask("descriptors", undefined);
+    if (descriptors.every((fd) => fd !== undefined)) await listenAlongside(listeners, descriptors);
+  }
+  // Running out of descriptors fails one accept; the connections that we have go on.
+  for (const listener of listeners) {
+    listener.on("error", ({ message }) => log.error({ error: message }, "could not accept a connection"));
+  }
+
+  return {
+    dispatcher,
+    sessions,
+    stop(): void {
+      for (const listener of listeners) listener.close();
+      sessions.closeAll();
+      http.closeAllConnections();
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import type { ServerDuplexStream } from "@grpc/grpc-js";
+import { LIMITS } from "../../base/limits.js";
+import type { NodeStatus } from "../../runtime/node-status.js";
+import { isJsonObject, type JsonObject, parseJsonObject } from "../../wire/json-body.js";
+import { decodePayload, encodePayload, type Payload } from "../../wire/payload.js";
+import type { Session, Setup } from "../session.js";
+import type { Sessions } from "../sessions.js";
+import { ABILITIES } from "./routes.js";
+
+const SETUP_ACK = encodePayload(
+  "SetupAckRequest",
+  Buffer.from(JSON.stringify({ headers: {}, module: "internal", abilityTable: ABILITIES })),
+);
+
+function setupOf({ clientIp }: Payload, { clientVersion, labels }: JsonObject): Setup {
+  const entries = Object.entries(isJsonObject(labels) ? labels : {});
+  return {
+    reportedIp: clientIp,
+    clientVersion: typeof clientVersion === "string" ? clientVersion : "",
+    labels: new Map(entries.filter((entry): entry is [string, string] => typeof entry[1] === "string")),
+  };
+}
+
+/** Reads the stream on which a client sets up and acks its pushes. */
+export function serveBiStream(
+  stream: ServerDuplexStream<Buffer, Buffer>,
+  session: Session,
+  sessions: Sessions,
+  status: NodeStatus,
+): void {
+  let ackedSetup = false;
+
+  stream.on("data", (bytes: Buffer) => {
+    let payload: Payload;
+    let body: JsonObject;
+    try {
+      payload = decodePayload(bytes);
+      body = parseJsonObject(payload.body);
+    } catch {
+      // One bad ack must not cost a provider its instances; its push will be sent again.
+      if (!session.hasSetUp) session.close("protocol-error");
+      return;
+    }
+    session.silentSweeps = 0;
+
+    if (payload.type !== "ConnectionSetupRequest") {
+      // The Go and Python SDKs ack with the wrong type, and Go with `success: false`: neither counts.
+      if (typeof body.requestId === "string") session.settle(body.requestId, body.resultCode === 200);
+    } else if (status.heldBy || bytes.length > LIMITS.setupBytes) {
+      if (!session.hasSetUp) session.close("protocol-error");
+    } else if (session.open) {
+      // Java 2.3 and later wait for this ack. The C# SDK, which sends no table, stops reading on one.
+      if (isJsonObject(body.abilityTable) && !ackedSetup) {
+        ackedSetup = true;
+        stream.write(SETUP_ACK);
+      }
+      sessions.setUp(session, stream, setupOf(payload, body));
+    }
+  });
+
+  stream.on("end", () => {
+    session.streamEnded(stream);
+    stream.end();
+  });
+  stream.on("close", () => session.streamEnded(stream));
+}

@@ -1,0 +1,13 @@
+import { NAMING_ROUTES } from "./naming-routes.js";
+import type { Route } from "./route.js";
+
+/** Every request type that needs a connection which has set up. */
+export const ROUTES: ReadonlyMap<string, Route> = new Map(
+  Object.entries({
+    HealthCheckRequest: { replyType: "HealthCheckResponse", serve: async (): Promise<object> => ({}) },
+    ...NAMING_ROUTES,
+  }),
+);
+
+/** Told to SDKs at setup. Without an ability they use another way, or fail before sending. */
+export const ABILITIES: Record<string, boolean> = {};

@@ -1,0 +1,54 @@
+import { createServer, type Server as Listener } from "node:net";
+import {
+  status as GrpcStatus,
+  Server,
+  ServerCredentials,
+  type ServerDuplexStream,
+  type ServerUnaryCall,
+  type sendUnaryData,
+} from "@grpc/grpc-js";
+import { LIMITS } from "../../base/limits.js";
+import type { Dispatcher } from "../../operations/dispatcher.js";
+import type { NodeStatus } from "../../runtime/node-status.js";
+import { SDK_METHODS } from "../../wire/payload.js";
+import type { Sessions } from "../sessions.js";
+import { serveBiStream } from "./bi-stream.js";
+import { answer } from "./unary.js";
+
+const CLOSED = { code: GrpcStatus.UNAVAILABLE, details: "the connection has closed" };
+
+/**
+ * The SDK port. We accept the sockets and hand them to grpc-js, because owning a socket is what
+ * gives a session its identity, its close event and a way to cut it.
+ */
+export function createSdkListener(sessions: Sessions, dispatcher: Dispatcher, status: NodeStatus): Listener {
+  const grpc = new Server({
+    "grpc.enable_channelz": 0,
+    "grpc.max_receive_message_length": LIMITS.messageBytes,
+    "grpc.max_concurrent_streams": LIMITS.callsPerConnection,
+  });
+  // With no handler, `requestStream` answers UNIMPLEMENTED, as it does in Nacos.
+  grpc.addService(SDK_METHODS, {
+    request(call: ServerUnaryCall<Buffer, Buffer>, respond: sendUnaryData<Buffer>): void {
+      const session = sessions.find(call.getPeer());
+      if (session)
+        void answer(call.request, session, dispatcher, status).then((reply) => respond(null, reply));
+      else respond(CLOSED);
+    },
+    requestBiStream(stream: ServerDuplexStream<Buffer, Buffer>): void {
+      const session = sessions.find(stream.getPeer());
+      if (session) serveBiStream(stream, session, sessions, status);
+      else stream.emit("error", CLOSED);
+    },
+  });
+  const injector = grpc.createConnectionInjector(ServerCredentials.createInsecure());
+  return createServer((socket) => {
+    // A socket that was reset before we came to it has no address.
+    if (socket.remoteAddress === undefined) {
+      socket.destroy();
+      return;
+    }
+    sessions.add(socket);
+    injector.injectConnection(socket);
+  });
+}

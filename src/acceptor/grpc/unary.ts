@@ -1,0 +1,62 @@
+import { quote, ServerError } from "../../base/errors.js";
+import type { Dispatcher } from "../../operations/dispatcher.js";
+import type { NodeStatus } from "../../runtime/node-status.js";
+import { type JsonObject, parseJsonObject } from "../../wire/json-body.js";
+import { decodePayload, type Payload } from "../../wire/payload.js";
+import type { Session } from "../session.js";
+import { ERROR_CODES, encodeError, encodeRefusal, encodeSuccess, refusalOf } from "./replies.js";
+import { type Call, Refused } from "./route.js";
+import { ROUTES } from "./routes.js";
+
+const SETUP_WAIT_MS = 1000;
+
+/** Answers one unary call. Every failure is a Payload: SDKs take a gRPC status for a broken connection. */
+export async function answer(
+  bytes: Buffer,
+  session: Session,
+  dispatcher: Dispatcher,
+  status: NodeStatus,
+): Promise<Buffer> {
+  session.silentSweeps = 0;
+  let payload: Payload;
+  try {
+    payload = decodePayload(bytes);
+  } catch {
+    return encodeError(ERROR_CODES.undecodable, "the message is not a Payload");
+  }
+
+  const { heldBy } = status;
+  if (heldBy && !session.hasSetUp)
+    return encodeError(ERROR_CODES.starting, `this node is not ready: ${heldBy}`);
+  if (payload.type === "ServerCheckRequest") {
+    return encodeSuccess("ServerCheckResponse", {
+      connectionId: session.id,
+      supportAbilityNegotiation: true,
+    });
+  }
+  const route = ROUTES.get(payload.type);
+  if (!route) return encodeError(ERROR_CODES.unknownType, `no such request type: ${quote(payload.type)}`);
+  if (!session.hasSetUp) await session.waitForSetup(SETUP_WAIT_MS);
+  // A client whose stream has ended would never be pushed to again, so it too is told to reconnect.
+  if (!session.hasStream) return encodeError(ERROR_CODES.notSetUp, "this connection has not been set up");
+
+  let request: JsonObject;
+  try {
+    request = parseJsonObject(payload.body);
+  } catch (error) {
+    return encodeError(ERROR_CODES.undecodable, (error as ServerError).message);
+  }
+
+  const caller = { ip: session.ip, headers: payload.headers, connection: session };
+  const call: Call = {
+    caller,
+    run: (operation, input) => dispatcher.run(operation, input, caller, bytes.length),
+  };
+  try {
+    return encodeSuccess(route.replyType, await route.serve(request, call));
+  } catch (error) {
+    if (error instanceof Refused) return encodeRefusal(error.refusal, route);
+    const failure = error instanceof ServerError ? error : dispatcher.unexpected(payload.type, error);
+    return encodeRefusal(refusalOf(failure, route), route);
+  }
+}

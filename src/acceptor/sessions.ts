@@ -1,0 +1,102 @@
+import type { Socket } from "node:net";
+import type { Writable } from "node:stream";
+import { every, type Timer } from "../base/clock.js";
+import type { DisconnectReason } from "../model/trace.js";
+import type { Services } from "../operations/services.js";
+import { encodePush } from "../wire/push.js";
+import { Session, type Setup } from "./session.js";
+
+export interface SessionSettings {
+  silenceMs: number;
+  probeTimeoutMs: number;
+  blockedMs: number;
+}
+
+const SWEEPS_PER_PROBE = 5;
+
+/** The connections on one acceptor, and the check that each is still alive. */
+export class Sessions {
+  /** By `ip:port`, which is all that grpc-js tells of a call's connection. */
+  private readonly byPeer = new Map<string, Session>();
+  private readonly sweepMs: number;
+  private readonly sweeps: Timer;
+
+  constructor(
+    private readonly services: Services,
+    private readonly settings: SessionSettings,
+  ) {
+    this.sweepMs = settings.probeTimeoutMs / SWEEPS_PER_PROBE;
+    this.sweeps = every(services.clock, this.sweepMs, () => this.sweep());
+  }
+
+  get size(): number {
+    return this.byPeer.size;
+  }
+
+  find(peer: string): Session | undefined {
+    return this.byPeer.get(peer);
+  }
+
+  add(socket: Socket): void {
+    const peer = `${socket.remoteAddress}:${socket.remotePort}`;
+    const session = new Session(socket, this.services.clock);
+    // The port is in use again, so the connection that had it is over even if we have yet to hear.
+    this.byPeer.get(peer)?.close("disconnected");
+    this.byPeer.set(peer, session);
+    socket.once("close", () => {
+      if (this.byPeer.get(peer) === session) this.byPeer.delete(peer);
+      this.closed(session);
+    });
+  }
+
+  setUp(session: Session, stream: Writable, setup: Setup): void {
+    const isFirst = !session.hasSetUp;
+    session.setUp(stream, setup);
+    if (!isFirst) return;
+    this.services.trace.emit({
+      type: "connect",
+      clientId: session.id,
+      ip: session.ip,
+      clientVersion: session.clientVersion.slice(0, 100),
+      module: session.labels.get("module")?.slice(0, 100) ?? "",
+      app: session.labels.get("AppName")?.slice(0, 100) ?? "",
+    });
+  }
+
+  closeAll(): void {
+    this.sweeps.cancel();
+    for (const session of this.byPeer.values()) session.close("server-stopping");
+  }
+
+  private closed(session: Session): void {
+    session.close("disconnected");
+    if (session.hasSetUp) {
+      this.services.connectionClosed(session, session.closeReason);
+      this.services.trace.emit({ type: "disconnect", clientId: session.id, reason: session.closeReason });
+    }
+    session.release();
+  }
+
+  private sweep(): void {
+    const { silenceMs, probeTimeoutMs, blockedMs } = this.settings;
+    const probeAt = Math.ceil(silenceMs / this.sweepMs);
+    for (const session of this.byPeer.values()) {
+      session.silentSweeps++;
+      session.unreachableSweeps = session.hasStream && !session.blocked ? 0 : session.unreachableSweeps + 1;
+      const unreachableMs = session.unreachableSweeps * this.sweepMs;
+      if (session.silentSweeps === probeAt) {
+        // The ack counts as a sign of life when it is read, like any other message.
+        session.push(encodePush("ClientDetectionRequest", "internal"), probeTimeoutMs, () => {});
+      }
+      if (session.silentSweeps >= probeAt + SWEEPS_PER_PROBE) this.evict(session, "silent");
+      else if (unreachableMs > (session.hasStream ? blockedMs : silenceMs))
+        this.evict(session, "not-reading");
+    }
+  }
+
+  private evict(session: Session, reason: DisconnectReason): void {
+    if (session.hasSetUp)
+      this.services.log.info({ clientId: session.id, reason }, "closed an unresponsive connection");
+    session.close(reason);
+  }
+}

@@ -1,0 +1,16 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { benchCommand } from "./bench.js";
+import { serveCommand } from "./serve.js";
+
+const { version, description } = createRequire(import.meta.url)("../../../package.json");
+const program = new Command("muster").description(description).version(version);
+program.addCommand(serveCommand()).addCommand(benchCommand());
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`muster: ${(error as Error).message}`);
+  process.exitCode = 1;
+}

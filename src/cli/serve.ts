@@ -1,0 +1,38 @@
+import { Command } from "commander";
+import { startServer } from "../node/server.js";
+import { optionsFrom } from "../node/settings/environment.js";
+import { defaultTextOf, flagOf, SETTING_ROWS, variableOf } from "../node/settings/table.js";
+
+async function serve(flags: Record<string, unknown>): Promise<void> {
+  const starting = startServer(optionsFrom(flags, process.env));
+  // Not `once`: npm passes on the signal that the terminal has already sent to its whole group.
+  for (const signal of ["SIGTERM", "SIGINT"]) {
+    process.on(
+      signal,
+      () =>
+        void starting.then(
+          (server) => server.stop(),
+          () => {},
+        ),
+    );
+  }
+  const cause = await (await starting).closed;
+  if (cause) throw cause;
+}
+
+export function serveCommand(): Command {
+  const command = new Command("serve").description("run a node").action(serve);
+  const secrets: string[] = [];
+  for (const [name, row] of SETTING_ROWS) {
+    if (row.secret) secrets.push(`  ${variableOf(name)}  ${row.description}`);
+    else
+      command.option(
+        `${flagOf(name)} <${row.kind.placeholder}>`,
+        `${row.description} (default: ${defaultTextOf(row)})`,
+      );
+  }
+  return command.addHelpText(
+    "after",
+    `\nEvery flag is also a variable, such as ${variableOf("dataDir")}.\nSecrets are only variables, or files named by a variable that ends in _FILE:\n${secrets.join("\n")}`,
+  );
+}

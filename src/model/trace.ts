@@ -1,0 +1,36 @@
+import type { RemovalReason } from "./client.js";
+import type { InstanceAddress } from "./instance.js";
+import type { ServiceName } from "./service.js";
+
+export type DisconnectReason =
+  | "disconnected"
+  /** It sent nothing for a while and did not answer a probe. */
+  | "silent"
+  /** It stopped reading its pushes. */
+  | "not-reading"
+  | "protocol-error"
+  | "server-stopping";
+
+interface InstanceFacts extends InstanceAddress {
+  service: ServiceName;
+  clientId: string;
+}
+
+export type TraceFacts =
+  | { type: "connect"; clientId: string; ip: string; clientVersion: string; module: string; app: string }
+  | { type: "disconnect"; clientId: string; reason: DisconnectReason }
+  | ({ type: "register" } & InstanceFacts)
+  | ({ type: "deregister"; reason: RemovalReason } & InstanceFacts)
+  | ({ type: "health"; healthy: boolean } & InstanceFacts)
+  | { type: "subscribe" | "unsubscribe"; service: ServiceName; clientId: string }
+  | { type: "push-failed"; service: ServiceName; clientId: string; attempts: number }
+  /** The consumer fell behind, and this many events or log lines were left out. */
+  | { type: "dropped"; count: number };
+
+export type TraceEvent = TraceFacts & { atMs: number };
+
+export interface Trace {
+  /** Whether anyone listens. Check it first on a hot path, to build no event in vain. */
+  readonly enabled: boolean;
+  emit(facts: TraceFacts): void;
+}

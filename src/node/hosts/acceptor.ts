@@ -1,0 +1,49 @@
+import { startAcceptor } from "../../acceptor/acceptor.js";
+import { createServices } from "../../operations/services.js";
+import type { HostContext, Hosted } from "./host.js";
+import { counter, gauge } from "./metrics.js";
+
+export async function hostAcceptor(context: HostContext): Promise<Hosted> {
+  const { world, settings, thread, threads, stamps, metrics } = context;
+  const services = createServices(world, {
+    settings,
+    acceptor: thread.index,
+    threads,
+    stamps,
+    consensus: context.consensus(),
+  });
+  const acceptor = await startAcceptor(services, settings, thread.index);
+  const { dispatcher, sessions } = acceptor;
+  const { subscriptions } = services;
+  const here = { thread: thread.name };
+
+  counter(
+    metrics,
+    "muster_requests_total",
+    "Finished requests",
+    () =>
+      [...dispatcher.counts].flatMap(([operation, outcomes]) =>
+        Object.entries(outcomes).map(([outcome, count]): [Record<string, string>, number] => [
+          { ...here, operation, outcome },
+          count,
+        ]),
+      ),
+    ["thread", "operation", "outcome"],
+  );
+  gauge(
+    metrics,
+    "muster_request_bytes_in_flight",
+    "Bytes of requests in progress",
+    () => dispatcher.bytesInFlight,
+  );
+  gauge(metrics, "muster_connections", "Open SDK connections", () => [[here, sessions.size]], ["thread"]);
+  gauge(metrics, "muster_subscriptions", "Subscriptions to services", () => subscriptions.watch.size);
+  counter(
+    metrics,
+    "muster_pushes_total",
+    "Pushes of host lists",
+    () => Object.entries(subscriptions.pushes).map(([outcome, count]) => [{ outcome }, count]),
+    ["outcome"],
+  );
+  return acceptor;
+}

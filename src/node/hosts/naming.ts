@@ -1,0 +1,11 @@
+import { randomUUID } from "node:crypto";
+import { NamingActor } from "../../actors/naming.js";
+import type { HostContext } from "./host.js";
+import { gauge } from "./metrics.js";
+
+export function hostNaming({ world, settings, stamps, metrics }: HostContext): NamingActor {
+  const naming = new NamingActor(world, settings, { node: "", epoch: randomUUID() }, stamps);
+  gauge(metrics, "muster_services", "Services in the registry", () => naming.registry.services.size);
+  gauge(metrics, "muster_instances", "Instances in the registry", () => naming.registry.instanceCount);
+  return naming;
+}

@@ -1,0 +1,5 @@
+export { type ErrorCode, ServerError } from "../base/errors.js";
+export type { TraceEvent } from "../model/trace.js";
+export type { TraceListener } from "./feed-reader.js";
+export { type Server, startServer } from "./server.js";
+export type { ServerOptions, Settings } from "./settings/resolve.js";

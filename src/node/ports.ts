@@ -1,0 +1,70 @@
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { ServerError } from "../base/errors.js";
+import { CLUSTER_PORT_OFFSET, GRPC_PORT_OFFSET } from "../model/ports.js";
+import { listen } from "../runtime/listen.js";
+
+export interface Ports {
+  port: number;
+  grpcPort: number;
+  clusterPort: number;
+}
+
+interface WantedPorts {
+  port: number;
+  grpcPort?: number | undefined;
+  clusterPort?: number | undefined;
+}
+
+/** Below the range that systems give to outgoing connections, so that none takes a port before we do. */
+const FREE_PORTS = { from: 10_000, to: 31_000 };
+const ATTEMPTS = 50;
+const HIGHEST_PORT = 65_535;
+
+function around(port: number, wanted: WantedPorts): Ports {
+  return {
+    port,
+    grpcPort: wanted.grpcPort ?? port + GRPC_PORT_OFFSET,
+    clusterPort: wanted.clusterPort ?? port + CLUSTER_PORT_OFFSET,
+  };
+}
+
+async function checkFree(host: string, ports: Ports): Promise<void> {
+  for (const [purpose, port] of Object.entries({
+    HTTP: ports.port,
+    gRPC: ports.grpcPort,
+    peers: ports.clusterPort,
+  })) {
+    const probe = createServer((socket) => socket.destroy());
+    await listen(probe, purpose, host, port);
+    await once(probe.close(), "close");
+  }
+}
+
+/** Port 0 picks a free set, since stock SDKs need the gRPC port to be exactly 1000 above. */
+export async function choosePorts(host: string, wanted: WantedPorts): Promise<Ports> {
+  for (let attempt = 1; wanted.port === 0; attempt++) {
+    const ports = around(randomInt(FREE_PORTS.from, FREE_PORTS.to), wanted);
+    try {
+      await checkFree(host, ports);
+      return ports;
+    } catch (error) {
+      if (attempt === ATTEMPTS) throw error;
+    }
+  }
+  const ports = around(wanted.port, wanted);
+  if (Math.max(ports.grpcPort, ports.clusterPort) > HIGHEST_PORT) {
+    throw new ServerError(
+      "cannot-start",
+      `--port ${wanted.port} leaves no room for the ports 1000 and 1001 above it`,
+    );
+  }
+  if (new Set(Object.values(ports)).size < 3) {
+    throw new ServerError(
+      "cannot-start",
+      `--port, --grpc-port and --cluster-port must differ, but are ${Object.values(ports).join(", ")}`,
+    );
+  }
+  return ports;
+}

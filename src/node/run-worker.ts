@@ -1,0 +1,64 @@
+import { Registry } from "prom-client";
+import { systemClock } from "../base/clock.js";
+import { ServerError } from "../base/errors.js";
+import { ChangeStamps } from "../runtime/change-stamps.js";
+import { ConsensusClient } from "../runtime/consensus-client.js";
+import { Feed } from "../runtime/feed.js";
+import type { Reply } from "../runtime/mailbox.js";
+import { NodeStatus } from "../runtime/node-status.js";
+import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
+import { threadAddress } from "../runtime/protocols/thread.js";
+import type { Hosted } from "./hosts/host.js";
+import { measureProcess, measureThread } from "./hosts/thread-metrics.js";
+import { loadHost, threadsOf } from "./placement.js";
+import { openOffice, type WorkerOrders } from "./worker-orders.js";
+
+/** Any other rejection is left unhandled, which ends the worker and so the node. */
+function replyWith<Value>(reply: Reply<Value>, work: Promise<Value>): void {
+  void work.then(
+    (value) => reply.ok(value),
+    (error: unknown) => {
+      if (!(error instanceof ServerError)) throw error;
+      reply.fail(error);
+    },
+  );
+}
+
+/** Hosts the threads that the placement table gives to this worker. */
+export function runWorker({ worker, settings, channels, statusMemory, stampsMemory }: WorkerOrders): void {
+  // The host process may have been started with rejections set to be ignored.
+  process.on("unhandledRejection", (error) => {
+    throw error;
+  });
+  const office = openOffice(worker, settings, channels);
+  const status = new NodeStatus(statusMemory);
+  const stamps = new ChangeStamps(stampsMemory);
+
+  const placed = threadsOf(settings);
+  const threads = placed.map(({ name }) => name);
+
+  for (const thread of placed.filter((one) => one.worker === worker)) {
+    const feed = new Feed(systemClock, status, office.mailbox(SUPERVISOR));
+    const world = { clock: systemClock, office, status, log: feed.log, trace: feed };
+    const metrics = new Registry();
+    measureThread(metrics, thread.name, feed);
+    if (thread.kind === "state") measureProcess(metrics, status);
+
+    let client: ConsensusClient | undefined;
+    const consensus = (): ConsensusClient => {
+      client ??= new ConsensusClient(office, thread.name, systemClock);
+      return client;
+    };
+    let hosted: Hosted | undefined;
+    const start = async (): Promise<void> => {
+      const host = await loadHost(thread);
+      hosted = await host({ world, settings, thread, threads, consensus, stamps, metrics });
+    };
+    const stop = async (): Promise<void> => hosted?.stop();
+    office.host(threadAddress(thread.name), {
+      start: (_nothing, reply) => replyWith(reply, start()),
+      stop: (_nothing, reply) => replyWith(reply, stop()),
+      metrics: (_nothing, reply) => replyWith(reply, metrics.getMetricsAsJSON()),
+    });
+  }
+}

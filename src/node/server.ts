@@ -1,0 +1,69 @@
+import { isIPv6 } from "node:net";
+import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
+import { FeedReader, type TraceListener } from "./feed-reader.js";
+import { createLogger } from "./logger.js";
+import { resolveSettings, type ServerOptions, type Settings } from "./settings/resolve.js";
+import { Supervisor } from "./supervisor.js";
+
+export interface Server {
+  /** `host:port`, as an SDK is given it. */
+  readonly address: string;
+  /** As in force, with the chosen ports and every default worked out. */
+  readonly settings: Readonly<Settings>;
+  /** Settles once every thread and port is free, with the cause if the node failed. Never rejects. */
+  readonly closed: Promise<Error | undefined>;
+  /** Listeners run on the calling thread, apart from all serving. Returns a function that ends the listening. */
+  onTrace(listener: TraceListener): () => void;
+  /** Stops cleanly. Resolves once every thread and port is free. */
+  stop(): Promise<void>;
+  /** Ends the node as a crash would. */
+  kill(): Promise<void>;
+}
+
+function joinAddress(host: string, port: number): string {
+  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+}
+
+/** Starts a node on worker threads of this process. */
+export async function startServer(options: ServerOptions = {}): Promise<Server> {
+  const settings = await resolveSettings(options);
+  const logger = await createLogger(settings);
+  const supervisor = new Supervisor(settings);
+  const feed = new FeedReader(logger, supervisor.status);
+  supervisor.office.host(SUPERVISOR, {
+    report(items, reply): void {
+      feed.read(items);
+      reply.ok();
+    },
+  });
+  await supervisor.start();
+
+  const address = joinAddress(settings.host, settings.port);
+  logger.info(
+    {
+      http: `http://${address}/nacos`,
+      grpc: joinAddress(settings.host, settings.grpcPort),
+      dataDir: settings.dataDir,
+      login: settings.auth,
+      acceptors: settings.acceptors,
+    },
+    "Muster is listening",
+  );
+  const closed = supervisor.closed.then((cause) => {
+    if (cause) logger.error({ err: cause }, "the node has failed and stopped");
+    else logger.info("the node has stopped");
+    return cause;
+  });
+  const ending = (end: () => unknown) => async (): Promise<void> => {
+    end();
+    await closed;
+  };
+  return {
+    address,
+    settings,
+    closed,
+    onTrace: (listener) => feed.listen(listener),
+    stop: ending(() => supervisor.stop()),
+    kill: ending(() => supervisor.kill()),
+  };
+}

@@ -1,0 +1,34 @@
+import { CLUSTER_SETTINGS } from "./cluster.js";
+import { CONFIG_SETTINGS } from "./config.js";
+import { DISCOVERY_SETTINGS } from "./discovery.js";
+import { PROCESS_SETTINGS } from "./process.js";
+import type { Setting } from "./setting.js";
+
+/** Every setting. The options of `startServer`, the flags, the variables and the reference page come from here. */
+export const SETTINGS = {
+  ...PROCESS_SETTINGS,
+  ...CLUSTER_SETTINGS,
+  ...DISCOVERY_SETTINGS,
+  ...CONFIG_SETTINGS,
+};
+
+export type SettingName = keyof typeof SETTINGS;
+
+/** As given or defaulted, before the defaults that depend on the machine are worked out. */
+export type GivenSettings = { [Name in SettingName]: (typeof SETTINGS)[Name]["default"] };
+
+export const SETTING_ROWS = Object.entries(SETTINGS) as [SettingName, Setting<unknown>][];
+
+const words = (name: string): string[] => name.split(/(?=[A-Z])/);
+
+export function flagOf(name: string): string {
+  return `--${words(name).join("-").toLowerCase()}`;
+}
+
+export function variableOf(name: string): string {
+  return `MUSTER_${words(name).join("_").toUpperCase()}`;
+}
+
+export function defaultTextOf(row: Setting<unknown>): string {
+  return row.defaultText ?? (String(row.default ?? "") || "none");
+}

@@ -1,0 +1,126 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { MessageChannel, Worker } from "node:worker_threads";
+import { ServerError } from "../base/errors.js";
+import { ChangeStamps } from "../runtime/change-stamps.js";
+import { NodeStatus } from "../runtime/node-status.js";
+import type { PostOffice } from "../runtime/post-office.js";
+import { threadAddress } from "../runtime/protocols/thread.js";
+import { MAIN, type Thread, threadsOf } from "./placement.js";
+import type { Settings } from "./settings/resolve.js";
+import { type Channels, openOffice, type WorkerOrders } from "./worker-orders.js";
+
+const ENTRY = new URL("../../workers/actors.js", import.meta.url);
+/** Nothing is lost by cutting a stop short: the next start recovers as after a crash. */
+const STOP_DEADLINE_MS = 15_000;
+
+function meshOf(names: string[]): Record<string, Channels> {
+  const mesh: Record<string, Channels> = {};
+  for (const name of names) {
+    const channels: Channels = {};
+    for (const [other, theirs] of Object.entries(mesh)) {
+      ({ port1: channels[other], port2: theirs[name] } = new MessageChannel());
+    }
+    mesh[name] = channels;
+  }
+  return mesh;
+}
+
+/** Starts and stops a node's workers. If one dies, it ends them all: nothing is ever restarted in place. */
+export class Supervisor {
+  readonly status: NodeStatus;
+  readonly office: PostOffice;
+  /** Settles once every thread has ended, with the cause if the node failed. Never rejects. */
+  readonly closed: Promise<Error | undefined>;
+  private readonly threads: Thread[];
+  private readonly workers: Worker[];
+  private end!: (cause?: Error) => void;
+  private stopping = false;
+
+  constructor(settings: Settings) {
+    const statusMemory = NodeStatus.allocate();
+    const stampsMemory = ChangeStamps.allocate();
+    this.status = new NodeStatus(statusMemory);
+    this.status.logLevel = settings.logLevel;
+    this.status.hold("starting");
+    this.threads = threadsOf(settings);
+
+    const names = [...new Set(this.threads.map(({ worker }) => worker))];
+    const mesh = meshOf([MAIN, ...names]);
+    this.office = openOffice(MAIN, settings, mesh[MAIN] as Channels);
+    this.closed = new Promise<Error | undefined>((resolve) => {
+      this.end = resolve;
+    }).then(async (cause) => {
+      this.status.hold("stopping");
+      await Promise.all(this.workers.map((worker) => worker.terminate()));
+      return cause;
+    });
+    this.workers = names.map((worker) =>
+      this.spawn({ worker, settings, channels: mesh[worker] as Channels, statusMemory, stampsMemory }),
+    );
+  }
+
+  /** Rejects only after everything that did start has been freed. */
+  async start(): Promise<void> {
+    const started = Promise.all(
+      this.threads.map(({ name }) => this.office.mailbox(threadAddress(name)).ask("start", undefined)),
+    );
+    const failed = started.then(
+      () => undefined,
+      (cause: Error) => {
+        this.end(cause);
+        return this.closed;
+      },
+    );
+    const cause = await Promise.race([failed, this.closed]);
+    if (cause) throw cause;
+    this.status.release("starting");
+  }
+
+  stop(): Promise<Error | undefined> {
+    if (!this.stopping) {
+      this.stopping = true;
+      this.status.hold("stopping");
+      const late = sleep(STOP_DEADLINE_MS, undefined, { ref: false }).then(() => {
+        throw new Error(`the node did not stop within ${STOP_DEADLINE_MS / 1000} s`);
+      });
+      Promise.race([this.stopThreads(), late]).then(() => this.end(), this.end);
+    }
+    return this.closed;
+  }
+
+  /** Ends every thread where it stands, as a crash would. */
+  kill(): Promise<Error | undefined> {
+    this.end();
+    return this.closed;
+  }
+
+  private async stopThreads(): Promise<void> {
+    for (const kind of new Set(this.threads.map((thread) => thread.kind))) {
+      const alike = this.threads.filter((thread) => thread.kind === kind);
+      await Promise.all(
+        alike.map(({ name }) => this.office.mailbox(threadAddress(name)).ask("stop", undefined)),
+      );
+    }
+  }
+
+  private spawn(orders: WorkerOrders): Worker {
+    const hosted = this.threads.filter(({ worker }) => worker === orders.worker);
+    const worker = new Worker(ENTRY, {
+      name: orders.worker,
+      workerData: orders,
+      transferList: Object.values(orders.channels),
+      resourceLimits: { maxOldGenerationSizeMb: hosted.reduce((sum, { heapMb }) => sum + heapMb, 0) },
+    });
+    worker.on("error", (cause: Error) => {
+      // Its class does not survive the crossing, but its fields do.
+      const cannotStart = (cause as ServerError).code === "cannot-start";
+      this.end(
+        cannotStart
+          ? new ServerError("cannot-start", cause.message)
+          : new Error(`thread ${orders.worker} failed: ${cause.message}`, { cause }),
+      );
+    });
+    worker.on("exit", (code) => this.end(new Error(`thread ${orders.worker} exited with code ${code}`)));
+    return worker;
+  }
+}

@@ -1,0 +1,25 @@
+import type { DisconnectReason } from "../model/trace.js";
+import type { Push } from "../wire/push.js";
+
+/** An SDK's connection, once it has set up. */
+export interface Connection {
+  readonly id: string;
+  /** The address that the client says it has. `Caller.ip` is the one that can be trusted. */
+  readonly reportedIp: string;
+  readonly clientVersion: string;
+  readonly labels: ReadonlyMap<string, string>;
+  /** Check it in the same turn as leaving anything behind for this connection: after closing, nobody cleans up. */
+  readonly open: boolean;
+  /** Calls back once: with true on a good ack, with false on a bad one, a timeout or a close. */
+  push(push: Push, ackTimeoutMs: number, settled: (acked: boolean) => void): void;
+}
+
+export type ConnectionClosed = (connection: Connection, reason: DisconnectReason) => void;
+
+/** Who is asking, whichever door they came through. */
+export interface Caller {
+  readonly ip: string;
+  /** The Payload's headers, or the HTTP request's. */
+  readonly headers: Readonly<Record<string, string | string[] | undefined>>;
+  readonly connection?: Connection | undefined;
+}

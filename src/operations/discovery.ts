@@ -1,0 +1,120 @@
+import { z } from "zod";
+import { ServerError } from "../base/errors.js";
+import { LIMITS } from "../base/limits.js";
+import { beatTimings, type Instance } from "../model/instance.js";
+import { serviceKey } from "../model/service.js";
+import type { Caller, Connection } from "./caller.js";
+import { listOf, unsetAs, wholeNumber } from "./fields.js";
+import {
+  clusterList,
+  instance,
+  onService,
+  type ServiceInput,
+  serviceFields,
+  serviceOf,
+} from "./naming-fields.js";
+import { operation } from "./operation.js";
+import type { Services } from "./services.js";
+
+/* What applications ask of the registry. */
+
+export function openConnection({ connection }: Caller): Connection {
+  if (!connection?.open) throw new ServerError("unavailable", "the connection has closed");
+  return connection;
+}
+
+export function checkTimings(given: Instance): void {
+  const { intervalMs, unhealthyAfterMs, deleteAfterMs } = beatTimings(given);
+  if (intervalMs > Math.min(unhealthyAfterMs, deleteAfterMs)) {
+    throw new ServerError(
+      "invalid",
+      "preserved.heart.beat.interval may not exceed the heartbeat or delete timeout",
+    );
+  }
+}
+
+function publish(
+  input: ServiceInput,
+  instances: Instance[],
+  caller: Caller,
+  { naming }: Services,
+): Promise<void> {
+  const clientId = openConnection(caller).id;
+  return naming.ask("publish", { clientId, service: serviceKey(serviceOf(input)), instances });
+}
+
+/** A connection has one slot in each service, which this replaces. */
+export const registerInstance = operation({
+  name: "instance.register",
+  input: z.object({ ...serviceFields, instance }),
+  claims: onService("write"),
+  handle(input, caller, services) {
+    checkTimings(input.instance);
+    return publish(input, [input.instance], caller, services);
+  },
+});
+
+export const registerInstances = operation({
+  name: "instance.register-batch",
+  input: z.object({ ...serviceFields, instances: listOf(instance, LIMITS.batchInstances) }),
+  claims: onService("write"),
+  handle: (input, caller, services) => publish(input, input.instances, caller, services),
+});
+
+/** Empties the connection's slot, whichever instance the request names. */
+export const deregisterInstances = operation({
+  name: "instance.deregister",
+  input: z.object(serviceFields),
+  claims: onService("write"),
+  handle: (input, caller, services) => publish(input, [], caller, services),
+});
+
+export const queryService = operation({
+  name: "service.query",
+  input: z.object({ ...serviceFields, clusters: clusterList, healthyOnly: unsetAs(z.boolean(), false) }),
+  claims: onService("read"),
+  handle: (input, _caller, { hostLists }) =>
+    hostLists.get(serviceOf(input), { clusters: input.clusters, healthyOnly: input.healthyOnly }, "query"),
+});
+
+export const subscribeService = operation({
+  name: "service.subscribe",
+  input: z.object({ ...serviceFields, clusters: clusterList, subscribe: unsetAs(z.boolean(), false) }),
+  claims: onService("read"),
+  handle(input, caller, { subscriptions, hostLists }) {
+    const service = serviceOf(input);
+    // Recorded before the list is read, so that no change can fall between the two.
+    if (input.subscribe) subscriptions.add(openConnection(caller), service, input.clusters);
+    else subscriptions.remove(openConnection(caller), service);
+    return hostLists.get(service, { clusters: input.clusters, healthyOnly: false }, "subscription");
+  },
+});
+
+const INT32_MAX = 2 ** 31 - 1;
+const pageField = unsetAs(wholeNumber(-INT32_MAX - 1, INT32_MAX), 0);
+
+export const listServiceNames = operation({
+  name: "service.names",
+  input: z.object({
+    namespace: serviceFields.namespace,
+    groupName: serviceFields.groupName,
+    pageNo: pageField,
+    pageSize: pageField,
+  }),
+  claims: () => [],
+  handle({ namespace, groupName, pageNo, pageSize }, _caller, { naming }) {
+    const limit = Math.max(0, pageSize);
+    return naming.ask("serviceNames", {
+      namespace,
+      group: groupName,
+      offset: Math.max(0, pageNo - 1) * limit,
+      limit,
+    });
+  },
+  filter: (page, allows, { namespace, groupName: group }) => ({
+    count: page.count,
+    names: page.names.filter((name) =>
+      allows({ action: "read", resource: { kind: "naming", namespace, group, name } }),
+    ),
+  }),
+});

@@ -1,0 +1,27 @@
+import { AggregatorRegistry } from "prom-client";
+import { ServerError } from "../base/errors.js";
+import { threadAddress } from "../runtime/protocols/thread.js";
+import { nothing } from "./fields.js";
+import { operation } from "./operation.js";
+
+export const checkReadiness = operation({
+  name: "node.readiness",
+  input: nothing,
+  claims: "public",
+  handle(_input, _caller, { status: { heldBy } }) {
+    if (heldBy) throw new ServerError("unavailable", `this node is not ready: ${heldBy}`);
+  },
+});
+
+/** In the Prometheus text format. No label holds a name that a user chose. */
+export const readMetrics = operation({
+  name: "node.metrics",
+  input: nothing,
+  claims: "public",
+  async handle(_input, _caller, { office, threads }) {
+    const perThread = threads.map((thread) =>
+      office.mailbox(threadAddress(thread)).ask("metrics", undefined),
+    );
+    return AggregatorRegistry.aggregate(await Promise.all(perThread)).metrics();
+  },
+});

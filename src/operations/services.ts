@@ -1,0 +1,56 @@
+import { HybridClock } from "../base/hybrid-clock.js";
+import type { ChangeStamps } from "../runtime/change-stamps.js";
+import type { ConsensusClient } from "../runtime/consensus-client.js";
+import type { Mailbox } from "../runtime/mailbox.js";
+import { NAMING, type NamingProtocol } from "../runtime/protocols/naming.js";
+import type { Surroundings } from "../runtime/surroundings.js";
+import type { ConnectionClosed } from "./caller.js";
+import { HostLists } from "./host-lists.js";
+import { type SubscriptionSettings, Subscriptions } from "./subscriptions.js";
+
+export type ServiceSettings = SubscriptionSettings;
+
+export interface ServiceWiring {
+  settings: ServiceSettings;
+  acceptor: number;
+  /** Every actor thread of the node. */
+  threads: readonly string[];
+  stamps: ChangeStamps;
+  consensus: ConsensusClient;
+}
+
+/** What operations work with. Each acceptor has its own. */
+export interface Services extends Surroundings {
+  threads: readonly string[];
+  consensus: ConsensusClient;
+  naming: Mailbox<NamingProtocol>;
+  hostLists: HostLists;
+  subscriptions: Subscriptions;
+  connectionClosed: ConnectionClosed;
+}
+
+export function createServices(
+  world: Surroundings,
+  { settings, acceptor, threads, stamps, consensus }: ServiceWiring,
+): Services {
+  const naming = world.office.mailbox(NAMING);
+  const hostLists = new HostLists(naming, stamps, new HybridClock(world.clock));
+  const subscriptions = new Subscriptions(world, settings, acceptor, hostLists);
+  return {
+    ...world,
+    threads,
+    consensus,
+    naming,
+    hostLists,
+    subscriptions,
+    connectionClosed(connection, reason): void {
+      subscriptions.watch.removeWatcher(connection);
+      // Providers that we cut off are not gone, and the subscribers still connected must not be told so.
+      if (reason === "server-stopping") return;
+      naming.tell("disconnect", {
+        clientId: connection.id,
+        reason: reason === "disconnected" ? reason : "silent",
+      });
+    },
+  };
+}

@@ -1,0 +1,125 @@
+import type { Clock, Timer } from "../base/clock.js";
+
+/** One watcher's interest in one topic. */
+export interface Interest<Watcher, Detail> {
+  readonly watcher: Watcher;
+  readonly topic: string;
+  readonly detail: Detail;
+  /** Deliveries that have failed in a row. */
+  failures: number;
+  phase: "idle" | "delivering" | "waiting" | "ended";
+  /** The topic has changed since the last delivery began. However often, one more will do. */
+  behind: boolean;
+  timer: Timer | undefined;
+}
+
+/** How one kind of news reaches its watchers. */
+export interface Courier<Watcher, Detail> {
+  /** Sends the topic's latest state, and then calls the watch's `settle` once for each interest. */
+  deliver(topic: string, interests: Interest<Watcher, Detail>[]): void;
+  /** How long to wait after a failed delivery, or undefined to give up until the next change. */
+  retryDelayMs(interest: Interest<Watcher, Detail>): number | undefined;
+  /** The topic has gained its first watcher, or lost its last. */
+  topicWatched?(topic: string, watched: boolean): void;
+}
+
+/**
+ * Who wants to hear of what, and who has yet to. An interest has at most one delivery under way
+ * and nothing queued behind it, so a slow watcher costs a flag, and ends on the latest state.
+ */
+export class Watch<Watcher, Detail> {
+  size = 0;
+  private readonly byTopic = new Map<string, Set<Interest<Watcher, Detail>>>();
+  private readonly byWatcher = new Map<Watcher, Map<string, Interest<Watcher, Detail>>>();
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly courier: Courier<Watcher, Detail>,
+  ) {}
+
+  /** Replaces the watcher's interest in the topic. With a delay, it gets one delivery then and none before. */
+  add(watcher: Watcher, topic: string, detail: Detail, firstDeliveryMs?: number): Interest<Watcher, Detail> {
+    const interest: Interest<Watcher, Detail> = {
+      watcher,
+      topic,
+      detail,
+      failures: 0,
+      phase: "idle",
+      behind: false,
+      timer: undefined,
+    };
+    const watched = this.byTopic.get(topic);
+    this.byTopic.set(topic, (watched ?? new Set()).add(interest));
+    this.size++;
+    this.remove(watcher, topic);
+    this.byWatcher.set(watcher, (this.byWatcher.get(watcher) ?? new Map()).set(topic, interest));
+    if (!watched) this.courier.topicWatched?.(topic, true);
+    if (firstDeliveryMs !== undefined) this.deliverAfter(firstDeliveryMs, interest);
+    return interest;
+  }
+
+  /** Returns whether there was such an interest. */
+  remove(watcher: Watcher, topic: string): boolean {
+    const topics = this.byWatcher.get(watcher);
+    const interest = topics?.get(topic);
+    const interests = this.byTopic.get(topic);
+    if (!topics || !interest || !interests) return false;
+    interest.phase = "ended";
+    interest.timer?.cancel();
+    this.size--;
+    topics.delete(topic);
+    if (topics.size === 0) this.byWatcher.delete(watcher);
+    interests.delete(interest);
+    if (interests.size === 0) {
+      this.byTopic.delete(topic);
+      this.courier.topicWatched?.(topic, false);
+    }
+    return true;
+  }
+
+  removeWatcher(watcher: Watcher): void {
+    for (const { topic } of this.ofWatcher(watcher)) this.remove(watcher, topic);
+  }
+
+  ofTopic(topic: string): Iterable<Interest<Watcher, Detail>> {
+    return this.byTopic.get(topic) ?? [];
+  }
+
+  ofWatcher(watcher: Watcher): Iterable<Interest<Watcher, Detail>> {
+    return this.byWatcher.get(watcher)?.values() ?? [];
+  }
+
+  changed(topic: string): void {
+    const due: Interest<Watcher, Detail>[] = [];
+    for (const interest of this.ofTopic(topic)) {
+      if (interest.phase === "idle") due.push(interest);
+      else interest.behind = true;
+    }
+    if (due.length > 0) this.deliver(topic, due);
+  }
+
+  settle(interest: Interest<Watcher, Detail>, delivered: boolean): void {
+    if (interest.phase === "ended") return;
+    interest.failures = delivered ? 0 : interest.failures + 1;
+    const delayMs = delivered ? undefined : this.courier.retryDelayMs(interest);
+    if (delayMs !== undefined) this.deliverAfter(delayMs, interest);
+    else if (interest.behind) this.deliver(interest.topic, [interest]);
+    else interest.phase = "idle";
+  }
+
+  private deliverAfter(delayMs: number, interest: Interest<Watcher, Detail>): void {
+    interest.phase = "waiting";
+    interest.timer = this.clock.after(delayMs, () => {
+      interest.timer = undefined;
+      this.deliver(interest.topic, [interest]);
+    });
+  }
+
+  private deliver(topic: string, interests: Interest<Watcher, Detail>[]): void {
+    for (const interest of interests) {
+      interest.phase = "delivering";
+      interest.behind = false;
+    }
+    this.courier.deliver(topic, interests);
+  }
+}

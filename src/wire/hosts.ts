@@ -1,0 +1,47 @@
+import { type BeatTimings, beatTimings, DEFAULT_BEAT_TIMINGS, type Host } from "../model/instance.js";
+import { groupedName, type HostList, type ServiceKey } from "../model/service.js";
+
+/** How often SDKs that poll should do so. */
+const CACHE_MILLIS = 10_000;
+
+function timingFields({ intervalMs, unhealthyAfterMs, deleteAfterMs }: BeatTimings): string {
+  return `"instanceHeartBeatInterval":${intervalMs},"instanceHeartBeatTimeOut":${unhealthyAfterMs},"ipDeleteTimeout":${deleteAfterMs}`;
+}
+
+const DEFAULT_TIMING_FIELDS = timingFields(DEFAULT_BEAT_TIMINGS);
+
+/** The inside of a JSON string. */
+function escaped(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}
+
+/** Joined by hand because the metadata is JSON already. Every field is present: the Rust SDK requires most. */
+export function encodeHosts(service: ServiceKey, hosts: readonly Host[]): Uint8Array {
+  const serviceName = escaped(groupedName(service));
+  const encoded = hosts.map((host) => {
+    const ip = escaped(host.ip);
+    // A cluster name needs no escaping: it is checked to be letters, digits, `_` and `-`.
+    const id = host.instanceId
+      ? escaped(host.instanceId)
+      : `${ip}#${host.port}#${host.cluster}#${serviceName}`;
+    const timings = beatTimings(host);
+    return `{"instanceId":"${id}","ip":"${ip}","port":${host.port},"weight":${host.weight},"healthy":${host.healthy},"enabled":${host.enabled},"ephemeral":${host.ephemeral},"clusterName":"${host.cluster}","serviceName":"${serviceName}","metadata":${host.metadataJson},${timings === DEFAULT_BEAT_TIMINGS ? DEFAULT_TIMING_FIELDS : timingFields(timings)}}`;
+  });
+  return new TextEncoder().encode(`[${encoded.join(",")}]`);
+}
+
+/** A host list with what Nacos sends around it. */
+export interface ServiceInfo {
+  name: string;
+  groupName: string;
+  clusters: string;
+  lastRefTime: number;
+  list: Omit<HostList, "revision">;
+}
+
+/** A ServiceInfo object between two pieces of JSON. Its hosts are copied as they are. */
+export function encodeServiceInfo(before: string, info: ServiceInfo, after: string): Buffer {
+  // 2.x SDKs spell it `allIPs`, which older Rust SDKs require; 3.x spells it `allIps`.
+  const head = `${before}{"name":"${escaped(info.name)}","groupName":"${escaped(info.groupName)}","clusters":"${escaped(info.clusters)}","cacheMillis":${CACHE_MILLIS},"lastRefTime":${info.lastRefTime},"checksum":"","allIPs":false,"allIps":false,"reachProtectionThreshold":${info.list.reachedProtection},"valid":true,"hosts":`;
+  return Buffer.concat([Buffer.from(head), info.list.hosts, Buffer.from(`}${after}`)]);
+}

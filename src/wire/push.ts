@@ -1,0 +1,30 @@
+import { encodePayload } from "./payload.js";
+
+/** A request from server to client. An ack is matched within its connection, so many can share one push. */
+export interface Push {
+  readonly id: string;
+  readonly payload: Buffer;
+}
+
+export type PushModule = "naming" | "config" | "internal";
+
+let lastPushId = 0;
+
+/** `encodeBody` is given the fields that every push carries, as an unclosed JSON object. */
+export function encodePushWith(
+  type: string,
+  module: PushModule,
+  encodeBody: (opening: string) => Buffer,
+): Push {
+  const id = String(++lastPushId);
+  // The Rust SDK cannot decode a push without `headers`.
+  const body = encodeBody(`{"headers":{},"requestId":"${id}","module":"${module}"`);
+  return { id, payload: encodePayload(type, body) };
+}
+
+export function encodePush(type: string, module: PushModule, fields: object = {}): Push {
+  const rest = JSON.stringify(fields).slice(1);
+  return encodePushWith(type, module, (opening) =>
+    Buffer.from(`${opening}${rest === "}" ? "" : ","}${rest}`),
+  );
+}

@@ -1,0 +1,75 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+import { choosePorts } from "#src/node/ports.js";
+import { eventually } from "./eventually.js";
+import { temporaryDirectory } from "./server.js";
+
+export const MUSTER = fileURLToPath(import.meta.resolve("#src/cli/main.js"));
+
+const running = new Set();
+process.on("exit", () => {
+  for (const child of running) child.kill("SIGKILL");
+});
+
+export async function freePort() {
+  return (await choosePorts("127.0.0.1", { port: 0 })).port;
+}
+
+/** A real `muster serve`, which can be stopped and started again on the same port and data. */
+export class ServerProcess {
+  /** All that it has written since it last started. */
+  output = "";
+
+  constructor({ port, dataDir = temporaryDirectory(), flags = [], env = {} }) {
+    Object.assign(this, { port, dataDir, flags, env, address: `127.0.0.1:${port}` });
+  }
+
+  /** Does not wait for it to be ready. `exited` resolves to its exit code, or null after a signal. */
+  spawn() {
+    const args = [MUSTER, "serve", "--port", this.port, "--data-dir", this.dataDir, ...this.flags];
+    const child = spawn(process.execPath, args, {
+      env: { ...process.env, ...this.env },
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    this.child = child;
+    this.output = "";
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.setEncoding("utf8").on("data", (text) => {
+        this.output += text;
+      });
+    }
+    running.add(child);
+    this.exited = once(child, "close").then(([code]) => {
+      running.delete(child);
+      return code;
+    });
+    return this;
+  }
+
+  async ready() {
+    const isReady = await eventually(async () => {
+      if (!running.has(this.child)) return false;
+      const response = await fetch(`http://${this.address}/nacos/v1/console/health/readiness`);
+      const text = await response.text();
+      if (!response.ok) throw new Error(`${this.address}: ${text}\n${this.output}`);
+      return true;
+    }, 60_000);
+    if (!isReady) throw new Error(`${this.address} exited before it was ready:\n${this.output}`);
+    return this;
+  }
+
+  stop(signal = "SIGTERM") {
+    this.child.kill(signal);
+    return this.exited;
+  }
+
+  async restart(signal) {
+    await this.stop(signal);
+    return this.spawn().ready();
+  }
+}
+
+export async function startProcess(options = {}) {
+  return new ServerProcess({ ...options, port: options.port ?? (await freePort()) }).spawn().ready();
+}

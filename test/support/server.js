@@ -1,0 +1,26 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { startServer } from "muster-registry";
+
+const scratch = mkdtempSync(join(tmpdir(), "muster-test-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+/** An empty folder that goes when the tests end. */
+export function temporaryDirectory() {
+  return mkdtempSync(join(scratch, "d"));
+}
+
+/** A quiet embedded node on free ports and a new data directory. */
+export function startTestServer(options = {}) {
+  return startServer({ port: 0, dataDir: temporaryDirectory(), logLevel: "error", acceptors: 1, ...options });
+}
+
+/** The sum of a metric's samples whose labels include the given text, such as `outcome="ok"`. */
+export async function metric({ address }, name, labels = "") {
+  const text = await (await fetch(`http://${address}/nacos/actuator/prometheus`)).text();
+  return text
+    .split("\n")
+    .filter((line) => new RegExp(`^${name}[ {]`).test(line) && line.includes(labels))
+    .reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
+}
