@@ -1,0 +1,108 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { FileSystem, OpenFile } from "../model/storage.js";
+
+/** The log and the snapshots hold configs and password hashes. */
+export const PRIVATE_FILE_MODE = 0o600;
+
+/** Windows cannot sync a directory. */
+const SYNCS_DIRECTORIES = process.platform !== "win32";
+
+function orThrow(done: () => void): (error: Error | null) => void {
+  return (error) => {
+    if (error) throw error;
+    done();
+  };
+}
+
+class LocalFile implements OpenFile {
+  constructor(private readonly descriptor: number) {}
+
+  size(): number {
+    return fs.fstatSync(this.descriptor).size;
+  }
+
+  read(position: number, length: number): Buffer {
+    const bytes = Buffer.allocUnsafeSlow(length);
+    let filled = 0;
+    while (filled < length) {
+      const count = fs.readSync(this.descriptor, bytes, filled, length - filled, position + filled);
+      if (count === 0) break;
+      filled += count;
+    }
+    return bytes.subarray(0, filled);
+  }
+
+  write(position: number, bytes: Uint8Array): void {
+    for (let done = 0; done < bytes.length; ) {
+      done += fs.writeSync(this.descriptor, bytes, done, bytes.length - done, position + done);
+    }
+  }
+
+  truncate(size: number): void {
+    fs.ftruncateSync(this.descriptor, size);
+  }
+
+  sync(): void {
+    fs.fdatasyncSync(this.descriptor);
+  }
+
+  syncLater(done: () => void): void {
+    fs.fdatasync(this.descriptor, orThrow(done));
+  }
+
+  close(): void {
+    fs.closeSync(this.descriptor);
+  }
+}
+
+export class LocalFileSystem implements FileSystem {
+  constructor(private readonly directory: string) {}
+
+  pathOf(name: string): string {
+    return path.resolve(this.directory, name);
+  }
+
+  list(): string[] {
+    return fs.readdirSync(this.directory);
+  }
+
+  create(name: string): OpenFile {
+    return new LocalFile(fs.openSync(this.pathOf(name), "wx+", PRIVATE_FILE_MODE));
+  }
+
+  open(name: string): OpenFile {
+    return new LocalFile(fs.openSync(this.pathOf(name), "r+"));
+  }
+
+  rename(from: string, to: string): void {
+    fs.renameSync(this.pathOf(from), this.pathOf(to));
+  }
+
+  remove(name: string): void {
+    fs.rmSync(this.pathOf(name), { force: true });
+  }
+
+  sync(): void {
+    if (!SYNCS_DIRECTORIES) return;
+    const descriptor = fs.openSync(this.directory, "r");
+    try {
+      fs.fsyncSync(descriptor);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  }
+
+  renameAndSyncLater(from: string, to: string, done: () => void): void {
+    const sync = (): void => {
+      const descriptor = fs.openSync(this.directory, "r");
+      fs.fsync(descriptor, (error) => fs.close(descriptor, () => orThrow(done)(error)));
+    };
+    fs.rename(this.pathOf(from), this.pathOf(to), orThrow(SYNCS_DIRECTORIES ? sync : done));
+  }
+
+  freeBytes(): number {
+    const { bavail, bsize } = fs.statfsSync(this.directory);
+    return bavail * bsize;
+  }
+}

@@ -1,0 +1,103 @@
+import assert from "node:assert";
+import { pack, unpack } from "msgpackr";
+import type { FileSystem, OpenFile } from "../model/storage.js";
+import { encodeBlock } from "./blocks.js";
+import { createAtomically, FORMAT_VERSION } from "./format.js";
+import {
+  advance,
+  encodeRecord,
+  type LogRecord,
+  type LogTail,
+  type Segment,
+  type SegmentHeader,
+  segmentName,
+} from "./log-records.js";
+
+const SEGMENT_BYTES = 16 * 1024 * 1024;
+const PADDINGS_PER_SEGMENT = 64;
+
+/** Begins the segment after the last of `tail`, and makes it the last. */
+export function addSegment(files: FileSystem, tail: LogTail): void {
+  const sequence = (tail.segments.at(-1)?.sequence ?? 0) + 1;
+  const { end: previousEnd, lastIndex, state } = tail;
+  const header: SegmentHeader = { format: FORMAT_VERSION, sequence, previousEnd, lastIndex, state };
+  const block = encodeBlock(0, [pack(header)]);
+  createAtomically(files, segmentName(sequence), block);
+  tail.segments.push({ sequence, highestIndex: 0 });
+  tail.end = block.length;
+}
+
+/** The writing side of the log. After any exception it must not be used again. */
+export class LogAppender {
+  stopped = false;
+  private file: OpenFile;
+  private fileSize: number;
+  /**
+   * Zeros are written ahead of the batches. Most syncs then change no file metadata, which spares a
+   * journal commit, and a vote still finds room on a disk that something else has filled.
+   */
+  private readonly padding: Buffer;
+
+  constructor(
+    private readonly files: FileSystem,
+    private readonly tail: LogTail,
+    private readonly segmentBytes = SEGMENT_BYTES,
+  ) {
+    this.file = this.openLastSegment();
+    this.fileSize = this.file.size();
+    this.padding = Buffer.alloc(Math.ceil(segmentBytes / PADDINGS_PER_SEGMENT));
+  }
+
+  /** Makes encoded records durable, with one write and one sync for all. */
+  commit(records: Buffer[]): void {
+    if (this.tail.end >= this.segmentBytes) this.roll();
+    let compactThrough = -1;
+    const batch = records.filter((bytes) => {
+      const record: LogRecord = unpack(bytes);
+      if (record.kind === "write") assert(advance(this.tail, record), "a log write skips an index");
+      if (record.kind === "compact") compactThrough = record.throughIndex;
+      if (record.kind === "stopped") this.stopped = true;
+      return record.kind !== "stopped";
+    });
+    if (batch.length > 0) this.append(batch);
+    this.compact(compactThrough);
+    if (this.stopped) {
+      this.append([encodeRecord({ kind: "stopped" })]);
+      this.file.close();
+    }
+  }
+
+  private append(batch: Buffer[]): void {
+    const block = encodeBlock(this.tail.end, batch);
+    this.file.write(this.tail.end, block);
+    this.tail.end += block.length;
+    if (this.tail.end >= this.fileSize) {
+      this.file.write(this.tail.end, this.padding);
+      this.fileSize = this.tail.end + this.padding.length;
+    }
+    this.file.sync();
+  }
+
+  private roll(): void {
+    const { end } = this.tail;
+    addSegment(this.files, this.tail);
+    this.file.write(end, encodeBlock(end, [encodeRecord({ kind: "continued" })]));
+    this.file.sync();
+    this.file.close();
+    this.file = this.openLastSegment();
+    this.fileSize = this.tail.end;
+  }
+
+  private compact(throughIndex: number): void {
+    const { segments } = this.tail;
+    while (segments.length > 1 && (segments[0] as Segment).highestIndex <= throughIndex) {
+      this.files.remove(segmentName((segments.shift() as Segment).sequence));
+      // One at a time, or a crash could bring back an older segment without a newer one.
+      this.files.sync();
+    }
+  }
+
+  private openLastSegment(): OpenFile {
+    return this.files.open(segmentName((this.tail.segments.at(-1) as Segment).sequence));
+  }
+}

@@ -1,0 +1,136 @@
+import { pack, unpack } from "msgpackr";
+import type { Clock } from "../base/clock.js";
+import type { SnapshotMeta } from "../model/raft.js";
+import type { SnapshotReader, SnapshotStore, SnapshotWriter } from "../model/raft-ports.js";
+import type { FileSystem, OpenFile } from "../model/storage.js";
+import { BlockReader, encodeBlock } from "./blocks.js";
+import { checkFormat, damaged, FORMAT_VERSION, UNFINISHED } from "./format.js";
+
+/* A header block, a block for each chunk, and an end block, without which a cut file would look whole. */
+export const SNAPSHOT_NAME = "snapshot";
+const CHUNK = 1;
+const END = 2;
+
+interface SnapshotHeader {
+  format: number;
+  meta: SnapshotMeta;
+}
+
+class Chunks {
+  readonly meta: SnapshotMeta;
+  private readonly blocks: BlockReader;
+
+  constructor(
+    private readonly files: FileSystem,
+    file: OpenFile,
+  ) {
+    this.blocks = new BlockReader(file);
+    const header: SnapshotHeader = unpack(this.nextBody());
+    checkFormat(files, SNAPSHOT_NAME, header.format);
+    this.meta = header.meta;
+  }
+
+  next(): Buffer | undefined {
+    const body = this.nextBody();
+    return body[0] === END ? undefined : body.subarray(1);
+  }
+
+  private nextBody(): Buffer {
+    const body = this.blocks.next();
+    if (!body) throw damaged(this.files, SNAPSHOT_NAME, `is damaged at byte ${this.blocks.position}`);
+    return body;
+  }
+}
+
+/** Reads the whole snapshot, so that damage stops start-up before anything is served. */
+export function verifySnapshot(files: FileSystem): SnapshotMeta {
+  const file = files.open(SNAPSHOT_NAME);
+  try {
+    const chunks = new Chunks(files, file);
+    while (chunks.next());
+    return chunks.meta;
+  } finally {
+    file.close();
+  }
+}
+
+class UnfinishedSnapshot implements SnapshotWriter {
+  private readonly file: OpenFile;
+  private end = 0;
+  private syncing = false;
+  private aborted = false;
+
+  constructor(
+    private readonly files: FileSystem,
+    private readonly name: string,
+    meta: SnapshotMeta,
+  ) {
+    this.file = files.create(name);
+    this.write([pack({ format: FORMAT_VERSION, meta } satisfies SnapshotHeader)]);
+  }
+
+  /** Each chunk is synced, as one great sync at the end would hold up the log's. */
+  append(chunk: Uint8Array, done: () => void): void {
+    this.write([Uint8Array.of(CHUNK), chunk]);
+    this.syncing = true;
+    this.file.syncLater(() => {
+      this.syncing = false;
+      if (this.aborted) this.discard();
+      else done();
+    });
+  }
+
+  commit(done: () => void): void {
+    this.write([Uint8Array.of(END)]);
+    this.file.syncLater(() => {
+      this.file.close();
+      this.files.renameAndSyncLater(this.name, SNAPSHOT_NAME, done);
+    });
+  }
+
+  abort(): void {
+    this.aborted = true;
+    if (!this.syncing) this.discard();
+  }
+
+  private write(parts: Uint8Array[]): void {
+    const block = encodeBlock(this.end, parts);
+    this.file.write(this.end, block);
+    this.end += block.length;
+  }
+
+  private discard(): void {
+    this.file.close();
+    this.files.remove(this.name);
+  }
+}
+
+export class SnapshotFiles implements SnapshotStore {
+  /** An aborted snapshot may still be syncing when the next begins, so each has its own name. */
+  private created = 0;
+
+  constructor(
+    private readonly files: FileSystem,
+    private readonly clock: Clock,
+  ) {}
+
+  create(meta: SnapshotMeta): SnapshotWriter {
+    return new UnfinishedSnapshot(this.files, `${SNAPSHOT_NAME}-${++this.created}${UNFINISHED}`, meta);
+  }
+
+  open(): SnapshotReader {
+    const file = this.files.open(SNAPSHOT_NAME);
+    const chunks = new Chunks(this.files, file);
+    let closed = false;
+    return {
+      next: (done: (chunk: Uint8Array | undefined) => void): void =>
+        this.clock.defer(() => {
+          if (!closed) done(chunks.next());
+        }),
+      close(): void {
+        closed = true;
+        file.close();
+      },
+    };
+  }
+}
