@@ -1,31 +1,70 @@
 import {
   type ConfigFilter,
+  type ConfigItem,
   type ConfigKey,
-  type ConfigSummary,
   configName,
+  grayName,
   type Page,
+  type PageRange,
   type Revision,
+  type RevisionWithContents,
   type Version,
   versionNamed,
 } from "../model/config.js";
+import type { FuzzyName } from "../model/fuzzy.js";
 import { DEFAULT_NAMESPACE, type Namespace } from "../model/namespace.js";
 import { containsInOrder, wildcardMatcher } from "../model/wildcard.js";
+import { freeTextBytes } from "./history.js";
 import { contentOf, type Head, type RevisionRow, type RowReader, revisionAt } from "./rows.js";
 import type { FrozenTables } from "./tables.js";
 
 /** A long read. It yields after each row, so that whoever runs it can let other work in. */
 export type Scan<Result> = Generator<undefined, Result>;
 
-export interface PageRange {
-  offset: number;
-  limit: number;
+/** How much one call of `describe` reads, so that it never holds the thread for long. */
+const DESCRIBE_BYTES = 2 * 2 ** 20;
+
+function itemOf(
+  rows: RowReader,
+  key: ConfigKey,
+  head: Head,
+  version: Version,
+  withContent: boolean,
+): ConfigItem {
+  const item: ConfigItem = { ...configName(key), ...version, id: head.id, created: head.created };
+  if (withContent) item.content = contentOf(rows, version).toString();
+  return item;
 }
 
-export function summaryOf(key: ConfigKey, head: Head, version: Version): ConfigSummary {
-  return { ...configName(key), ...version, id: head.id, created: head.created };
+/** The main versions of the first few configs, by key or id. One that has none gives undefined. */
+export function describe(
+  rows: RowReader,
+  configs: (ConfigKey | number)[],
+  withContent: boolean,
+): (ConfigItem | undefined)[] {
+  const items: (ConfigItem | undefined)[] = [];
+  let bytes = 0;
+  for (const config of configs) {
+    const key = typeof config === "number" ? rows.get("keysById", config) : config;
+    const head = key ? rows.get("heads", key) : undefined;
+    const main = head && versionNamed(head.versions);
+    const item = key && main ? itemOf(rows, key, head, main, withContent) : undefined;
+    items.push(item);
+    bytes += freeTextBytes(main) + (item?.content?.length ?? 0);
+    if (bytes > DESCRIBE_BYTES) break;
+  }
+  return items;
 }
 
-export function publicRevision({ bytes: _bytes, ownsContent: _owns, ...revision }: RevisionRow): Revision {
+/** In order of precedence. Only the one named comes with its content. */
+export function grayItems(rows: RowReader, key: ConfigKey, contentOfName: string | undefined): ConfigItem[] {
+  const head = rows.get("heads", key);
+  return (head?.versions ?? []).flatMap((version) =>
+    version.gray ? itemOf(rows, key, head as Head, version, grayName(version.gray) === contentOfName) : [],
+  );
+}
+
+function publicRevision({ bytes: _bytes, ownsContent: _owns, ...revision }: RevisionRow): Revision {
   return revision;
 }
 
@@ -38,6 +77,20 @@ export function historyPage(rows: RowReader, key: ConfigKey, { offset, limit }: 
     items.push(publicRevision(revisionAt(rows, head, at)));
   }
   return { totalCount: head.nextSequence - head.firstSequence, items };
+}
+
+/** Without an id, the config's newest revision. */
+export function revisionOf(
+  rows: RowReader,
+  key: ConfigKey,
+  id: number | undefined,
+): RevisionWithContents | undefined {
+  const row = rows.get("revisions", id ?? historyPage(rows, key, { offset: 0, limit: 1 }).items[0]?.id ?? 0);
+  if (row?.key !== key) return undefined;
+  const [contentBefore, contentAfter] = [row.before, row.after].map(
+    (version) => version && contentOf(rows, version).toString(),
+  );
+  return { ...publicRevision(row), contentBefore, contentAfter };
 }
 
 function nameMatcher(pattern: string | undefined, wildcards: boolean): (name: string) => boolean {
@@ -58,7 +111,7 @@ export function* search(
   filter: ConfigFilter,
   { offset, limit }: PageRange,
   countTo = Number.POSITIVE_INFINITY,
-): Scan<Page<ConfigSummary>> {
+): Scan<Page<ConfigKey>> {
   const { wildcards, appName, tags, types, content } = filter;
   const groupMatches = nameMatcher(filter.group, wildcards);
   const dataIdMatches = nameMatcher(filter.dataId, wildcards);
@@ -69,19 +122,28 @@ export function* search(
     (!types?.length || types.includes(version.type)) &&
     (pieces.length === 0 || containsInOrder<Buffer>(contentOf(rows, version), pieces));
 
-  const page: Page<ConfigSummary> = { totalCount: 0, items: [] };
+  const page: Page<ConfigKey> = { totalCount: 0, items: [] };
   const prefix = keyPrefix(filter);
   for (const key of rows.keys("heads", prefix)) {
     if (!key.startsWith(prefix) || page.totalCount >= countTo) break;
     yield;
     const { group, dataId } = configName(key);
     if (!groupMatches(group) || !dataIdMatches(dataId)) continue;
-    const head = rows.get("heads", key) as Head;
-    const main = versionNamed(head.versions);
+    const main = versionNamed((rows.get("heads", key) as Head).versions);
     if (!main || !versionMatches(main)) continue;
-    if (page.totalCount++ >= offset && page.items.length < limit) page.items.push(summaryOf(key, head, main));
+    if (page.totalCount++ >= offset && page.items.length < limit) page.items.push(key);
   }
   return page;
+}
+
+export function* fuzzyMatches(
+  rows: FrozenTables,
+  { namespace, group, name }: FuzzyName,
+  limit: number,
+): Scan<FuzzyName[]> {
+  const filter = { namespace, group, dataId: name, wildcards: true };
+  const { items } = yield* search(rows, filter, { offset: 0, limit }, limit);
+  return items.map(configName).map((found) => ({ namespace, group: found.group, name: found.dataId }));
 }
 
 export function namespaceOf(rows: RowReader, id: string): Namespace {

@@ -66,31 +66,39 @@ export interface Version {
   gray?: GrayRule;
 }
 
+/** What it takes to serve a version, once its content is at hand. */
+export type ServedVersion = Omit<Version, "details">;
+
 /** What gray rules know of a client. */
 export interface Audience {
   ip: string;
   tag: string;
-  labels: Readonly<Record<string, string>>;
+  labels: ReadonlyMap<string, string>;
 }
 
 function admits(rule: GrayRule, { ip, tag, labels }: Audience): boolean {
   if (rule.kind === "ips") return rule.ips.includes(ip);
-  return rule.kind === "tag" ? rule.tag === tag : rule.labels.every(([key, value]) => labels[key] === value);
+  if (rule.kind === "tag") return rule.tag === tag;
+  // SDKs put "app_" before the labels that an application sets.
+  return rule.labels.every(([key, value]) => (labels.get(`app_${key}`) ?? labels.get(key)) === value);
 }
 
 /**
  * The version that a client is served, from a config's versions in order of precedence. Queries and
  * listeners both ask here: if they disagreed, an SDK would query and listen again without pause.
  */
-export function servedVersion<Served extends Pick<Version, "gray">>(
-  versions: readonly Served[],
+export function servedVersion(
+  versions: readonly ServedVersion[],
   audience: Audience,
-): Served | undefined {
+): ServedVersion | undefined {
   return versions.find(({ gray }) => !gray || admits(gray, audience));
 }
 
 /** The gray version of that name, or without a name the main version. */
-export function versionNamed(versions: readonly Version[], name?: string): Version | undefined {
+export function versionNamed<Named extends ServedVersion>(
+  versions: readonly Named[],
+  name?: string,
+): Named | undefined {
   return versions.find(({ gray }) => (gray && grayName(gray)) === name);
 }
 
@@ -104,10 +112,26 @@ export interface Revision {
   after?: Version;
 }
 
-/** A config's main version, as searches list it. */
-export interface ConfigSummary extends ConfigName, Version {
+/** One version of a config, as people see it. */
+export interface ConfigItem extends ConfigName, Version {
   id: number;
   created: Origin;
+  /** Present where it was asked for. */
+  content?: string;
+}
+
+export interface RevisionWithContents extends Revision {
+  contentBefore: string | undefined;
+  contentAfter: string | undefined;
+}
+
+/** A client that listens to a config. */
+export interface ConfigListening extends ConfigName {
+  /** Absent for an HTTP long poll. */
+  connectionId: string | undefined;
+  ip: string;
+  /** What the client last said it holds. */
+  md5: string;
 }
 
 /** How much history is kept. The oldest goes first. */
@@ -135,4 +159,9 @@ export interface ConfigFilter {
 export interface Page<Item> {
   totalCount: number;
   items: Item[];
+}
+
+export interface PageRange {
+  offset: number;
+  limit: number;
 }

@@ -1,4 +1,5 @@
 import type { RemovalReason } from "./client.js";
+import type { ConfigName } from "./config.js";
 import type { InstanceAddress } from "./instance.js";
 import type { ServiceName } from "./service.js";
 
@@ -24,6 +25,17 @@ export type TraceFacts =
   | ({ type: "health"; healthy: boolean } & InstanceFacts)
   | { type: "subscribe" | "unsubscribe"; service: ServiceName; clientId: string }
   | { type: "push-failed"; service: ServiceName; clientId: string; attempts: number }
+  /** Every node reports a change as it applies it, and may do so again when it replays its log at start. */
+  | {
+      type: "config";
+      config: ConfigName;
+      change: "created" | "updated" | "removed";
+      /** The name of the gray version that changed, if it was not the main one. */
+      gray: string | undefined;
+      md5: string;
+      user: string;
+      ip: string;
+    }
   /** The consumer fell behind, and this many events or log lines were left out. */
   | { type: "dropped"; count: number };
 

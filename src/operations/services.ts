@@ -1,10 +1,15 @@
 import { HybridClock } from "../base/hybrid-clock.js";
+import type { FuzzyKind } from "../model/fuzzy.js";
 import type { ChangeStamps } from "../runtime/change-stamps.js";
 import type { ConsensusClient } from "../runtime/consensus-client.js";
 import type { Mailbox } from "../runtime/mailbox.js";
+import { CONFIG, type ConfigProtocol } from "../runtime/protocols/config.js";
 import { NAMING, type NamingProtocol } from "../runtime/protocols/naming.js";
 import type { Surroundings } from "../runtime/surroundings.js";
 import type { ConnectionClosed } from "./caller.js";
+import { ConfigCopies } from "./config-copies.js";
+import { ConfigListeners } from "./config-listeners.js";
+import { FuzzyWatches } from "./fuzzy-watches.js";
 import { HostLists } from "./host-lists.js";
 import { type SubscriptionSettings, Subscriptions } from "./subscriptions.js";
 
@@ -26,6 +31,10 @@ export interface Services extends Surroundings {
   naming: Mailbox<NamingProtocol>;
   hostLists: HostLists;
   subscriptions: Subscriptions;
+  configs: Mailbox<ConfigProtocol>;
+  configCopies: ConfigCopies;
+  configListeners: ConfigListeners;
+  fuzzyWatches: Record<FuzzyKind, FuzzyWatches>;
   connectionClosed: ConnectionClosed;
 }
 
@@ -36,6 +45,13 @@ export function createServices(
   const naming = world.office.mailbox(NAMING);
   const hostLists = new HostLists(naming, stamps, new HybridClock(world.clock));
   const subscriptions = new Subscriptions(world, settings, acceptor, hostLists);
+  const configs = world.office.mailbox(CONFIG);
+  const configCopies = new ConfigCopies(configs, stamps);
+  const configListeners = new ConfigListeners(world, acceptor, configCopies);
+  const fuzzyWatches = {
+    config: new FuzzyWatches(world, "config", acceptor),
+    naming: new FuzzyWatches(world, "naming", acceptor),
+  };
   return {
     ...world,
     threads,
@@ -43,8 +59,14 @@ export function createServices(
     naming,
     hostLists,
     subscriptions,
+    configs,
+    configCopies,
+    configListeners,
+    fuzzyWatches,
     connectionClosed(connection, reason): void {
-      subscriptions.watch.removeWatcher(connection);
+      for (const { watch } of [subscriptions, configListeners, fuzzyWatches.config, fuzzyWatches.naming]) {
+        watch.removeWatcher(connection);
+      }
       // Providers that we cut off are not gone, and the subscribers still connected must not be told so.
       if (reason === "server-stopping") return;
       naming.tell("disconnect", {

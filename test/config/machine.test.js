@@ -4,7 +4,7 @@ import { historyIsDue } from "#src/config/history.js";
 import { ConfigMachine } from "#src/config/machine.js";
 import { historyPage, lapsedLocks, listNamespaces, search } from "#src/config/queries.js";
 import { contentOf, totalsOf } from "#src/config/rows.js";
-import { servedVersion } from "#src/model/config.js";
+import { configName, servedVersion } from "#src/model/config.js";
 import { drain, md5, originAt, writeOf } from "../support/config-commands.js";
 import { MemoryConfigStore } from "../support/config-store.js";
 import { ManualClock } from "../support/manual-clock.js";
@@ -23,7 +23,12 @@ function start() {
   let index = 0;
   const apply = (kind, body) => machine.apply([kind, { origin, ...body }], ++index);
   const served = (key, audience) =>
-    servedVersion(tables.get("heads", key)?.versions ?? [], { ip: "", tag: "", labels: {}, ...audience });
+    servedVersion(tables.get("heads", key)?.versions ?? [], {
+      ip: "",
+      tag: "",
+      labels: new Map(),
+      ...audience,
+    });
   const text = (version) => version && contentOf(tables, version).toString();
   return {
     tables,
@@ -97,11 +102,11 @@ test("gray versions are tried by address, then tag, then label, before the main 
   publish(KEY, "main");
   publish(KEY, "by tag", { gray: { kind: "tag", tag: "blue" } });
   publish(KEY, "by address", { gray: { kind: "ips", ips: ["10.0.0.7"] } });
-  const labels = { zone: "eu", tier: "web" };
+  const labels = new Map(Object.entries({ app_zone: "eu", tier: "web" }));
   assert.equal(read(KEY, { ip: "10.0.0.7", tag: "blue", labels }), "by address");
   assert.equal(read(KEY, { tag: "blue", labels }), "by tag");
   assert.equal(read(KEY, { tag: "green", labels }), "by label");
-  assert.equal(read(KEY, { labels: { zone: "eu" } }), "main");
+  assert.equal(read(KEY, { labels: new Map([["zone", "eu"]]) }), "main");
 });
 
 test("an eleventh gray version is refused, though the ten can still change", () => {
@@ -199,7 +204,10 @@ test("a search filters by name, application, tag, type and content, and pages in
   publish("public2+A+db.json", "x");
   const find = (filter, range = ALL) =>
     scan((rows) => search(rows, { namespace: "public", wildcards: true, ...filter }, range));
-  const names = (filter, range) => find(filter, range).items.map(({ group, dataId }) => `${group}/${dataId}`);
+  const names = (filter, range) =>
+    find(filter, range)
+      .items.map(configName)
+      .map(({ group, dataId }) => `${group}/${dataId}`);
   assert.deepEqual(names({}), ["A/db.json", "A/web.json", "AB/db", "B/db.yaml"]);
   assert.deepEqual(names({}, { offset: 1, limit: 2 }), ["A/web.json", "AB/db"]);
   assert.deepEqual(find({}, { offset: 9, limit: 2 }), { totalCount: 4, items: [] });

@@ -1,3 +1,6 @@
+import { CONFIG_ROUTES } from "./config-routes.js";
+import { FUZZY_ROUTES } from "./fuzzy-routes.js";
+import { LOCK_ROUTES } from "./lock-routes.js";
 import { NAMING_ROUTES } from "./naming-routes.js";
 import type { Route } from "./route.js";
 
@@ -6,8 +9,11 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
   Object.entries({
     HealthCheckRequest: { replyType: "HealthCheckResponse", serve: async (): Promise<object> => ({}) },
     ...NAMING_ROUTES,
+    ...CONFIG_ROUTES,
+    ...FUZZY_ROUTES,
+    ...LOCK_ROUTES,
   }),
 );
 
 /** Told to SDKs at setup. Without an ability they use another way, or fail before sending. */
-export const ABILITIES: Record<string, boolean> = {};
+export const ABILITIES: Record<string, boolean> = { lock: true };

@@ -14,7 +14,7 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
   });
   const acceptor = await startAcceptor(services, settings, thread.index);
   const { dispatcher, sessions } = acceptor;
-  const { subscriptions } = services;
+  const { subscriptions, configListeners, fuzzyWatches } = services;
   const here = { thread: thread.name };
 
   counter(
@@ -44,6 +44,26 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
     "Pushes of host lists",
     () => Object.entries(subscriptions.pushes).map(([outcome, count]) => [{ outcome }, count]),
     ["outcome"],
+  );
+  gauge(
+    metrics,
+    "muster_config_listens",
+    "Configs listened to, counted for each client",
+    () => configListeners.watch.size,
+  );
+  counter(
+    metrics,
+    "muster_config_notices_total",
+    "Pushes that tell of a changed config",
+    () => Object.entries(configListeners.notices).map(([outcome, count]) => [{ outcome }, count]),
+    ["outcome"],
+  );
+  gauge(
+    metrics,
+    "muster_fuzzy_watches",
+    "Patterns watched, counted for each client",
+    () => Object.entries(fuzzyWatches).map(([kind, { watch }]) => [{ kind }, watch.size]),
+    ["kind"],
   );
   return acceptor;
 }

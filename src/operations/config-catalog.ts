@@ -1,0 +1,169 @@
+import { z } from "zod";
+import { quote, ServerError } from "../base/errors.js";
+import { ADMINISTER, type Claim } from "../model/access.js";
+import { type ConfigFilter, type ConfigItem, configKey, grayName } from "../model/config.js";
+import { canonicalNamespace } from "../model/namespace.js";
+import {
+  commaList,
+  configClaim,
+  configNamespace,
+  configType,
+  grayVersionName,
+  nameFields,
+  onConfig,
+  pageFields,
+  rangeOf,
+  recordId,
+} from "./config-fields.js";
+import { currentConfigs, describeAll, propose } from "./config-state.js";
+import { listOf, nothing, plainName, text, unsetAs, wholeNumber } from "./fields.js";
+import { operation } from "./operation.js";
+
+/* What people ask about configs. Every answer is current, and says what is stored whoever asks. */
+
+const MAX_IDS = 10_000;
+const MAX_FILTER_ITEMS = 20;
+
+const optional = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
+  unsetAs(schema, undefined);
+const withContent = unsetAs(z.boolean(), false);
+
+export const filterFields = {
+  namespace: configNamespace,
+  group: optional(text(128)),
+  dataId: optional(text(256)),
+  wildcards: unsetAs(z.boolean(), false),
+  appName: optional(text(128)),
+  tags: optional(commaList(text(64), MAX_FILTER_ITEMS)),
+  types: optional(commaList(text(32), MAX_FILTER_ITEMS).transform((types) => types.map(configType))),
+  content: optional(text(1024)),
+};
+
+/** Leaving out what may not be read would not do: the count alone tells what a content holds. */
+export function onAllMatches({ namespace, group = "*", dataId = "*" }: ConfigFilter): Claim[] {
+  return [configClaim("read", { namespace, group, dataId })];
+}
+
+export function present(items: (ConfigItem | undefined)[]): ConfigItem[] {
+  return items.filter((item) => item !== undefined);
+}
+
+/** Ordered by group and then data id. `pageSize` in the answer is the one used. */
+export const searchConfigs = operation({
+  name: "config.search",
+  input: z.object({ ...filterFields, ...pageFields, withContent }),
+  claims: onAllMatches,
+  async handle({ pageNo, pageSize, withContent, ...filter }, _caller, services) {
+    const configs = await currentConfigs(services);
+    const { totalCount, items } = await configs.ask("search", {
+      filter,
+      range: rangeOf({ pageNo, pageSize }),
+    });
+    return { totalCount, pageNo, pageSize, items: present(await describeAll(configs, items, withContent)) };
+  },
+});
+
+/** The main version with its content and details, or undefined. */
+export const getConfig = operation({
+  name: "config.get",
+  input: z.object(nameFields),
+  claims: onConfig("read"),
+  handle: async (name, _caller, services) =>
+    (await describeAll(await currentConfigs(services), [configKey(name)], true))[0],
+});
+
+/** Turns ids into names, for the operations that take names. Unknown ids are left out. */
+export const findConfigs = operation({
+  name: "config.find",
+  input: z.object({ ids: listOf(recordId, MAX_IDS), withContent }),
+  claims: () => [],
+  handle: async ({ ids, withContent }, _caller, services) =>
+    present(await describeAll(await currentConfigs(services), ids, withContent)),
+  filter: (items, allows) => items.filter((item) => allows(configClaim("read", item))),
+});
+
+/** In the order in which they are tried, without their contents. */
+export const listGrays = operation({
+  name: "config.grays",
+  input: z.object(nameFields),
+  claims: onConfig("read"),
+  handle: async (name, _caller, services) =>
+    (await currentConfigs(services)).ask("grays", { key: configKey(name), contentOf: undefined }),
+});
+
+/** One gray version with its content, or undefined. */
+export const getGray = operation({
+  name: "config.gray",
+  input: z.object({ ...nameFields, gray: grayVersionName.min(1) }),
+  claims: onConfig("read"),
+  async handle(input, _caller, services) {
+    const items = await (await currentConfigs(services)).ask("grays", {
+      key: configKey(input),
+      contentOf: input.gray,
+    });
+    return items.find(({ gray }) => gray && grayName(gray) === input.gray);
+  },
+});
+
+/** Newest first, without contents. */
+export const listHistory = operation({
+  name: "config.history",
+  input: z.object({ ...nameFields, ...pageFields }),
+  claims: onConfig("read"),
+  async handle(input, _caller, services) {
+    const page = await (await currentConfigs(services)).ask("history", {
+      key: configKey(input),
+      range: rangeOf(input),
+    });
+    return { ...page, pageNo: input.pageNo, pageSize: input.pageSize };
+  },
+});
+
+/** A revision with the contents before and after it. Without an id, the newest. */
+export const getRevision = operation({
+  name: "config.revision",
+  input: z.object({ ...nameFields, revisionId: optional(recordId) }),
+  claims: onConfig("read"),
+  async handle(input, _caller, services) {
+    const revision = await (await currentConfigs(services)).ask("revision", {
+      key: configKey(input),
+      id: input.revisionId,
+    });
+    if (!revision) throw new ServerError("not-found", `config ${quote(input.dataId)} has no such revision`);
+    return revision;
+  },
+});
+
+export const getRetention = operation({
+  name: "config.retention",
+  input: nothing,
+  claims: () => [ADMINISTER],
+  handle: async (_input, _caller, services) => (await currentConfigs(services)).ask("retention", undefined),
+});
+
+const retentionLimit = optional(wholeNumber(0, Number.MAX_SAFE_INTEGER));
+
+/** For the whole cluster. A limit that is not given stays. */
+export const setRetention = operation({
+  name: "config.set-retention",
+  input: z.object({ maxAgeMs: retentionLimit, maxBytes: retentionLimit, maxBytesPerConfig: retentionLimit }),
+  claims: () => [ADMINISTER],
+  handle: (limits, _caller, services) => propose(services, "setRetention", limits),
+});
+
+/** Who listens to a config on this node. */
+export const listListeners = operation({
+  name: "config.listeners",
+  input: z.object(nameFields),
+  claims: onConfig("read"),
+  handle: (name, _caller, { configs }) => configs.ask("listeners", { key: configKey(name) }),
+});
+
+/** What the clients at an address listen to on this node, in one namespace or, without one, in all. */
+export const listListensOf = operation({
+  name: "config.listens-of",
+  input: z.object({ ip: text(128).min(1), namespace: plainName.transform(canonicalNamespace).optional() }),
+  claims: () => [],
+  handle: ({ ip, namespace }, _caller, { configs }) => configs.ask("listeners", { ip, namespace }),
+  filter: (listens, allows) => listens.filter((listen) => allows(configClaim("read", listen))),
+});

@@ -1,0 +1,67 @@
+import { type FuzzyName, fuzzyMatcher, type Presence } from "../model/fuzzy.js";
+
+export const MAX_MATCHES = 2000;
+
+/** What one pattern matches, kept up to date from the names that come and go. */
+export class FuzzyMatches {
+  /** As the client spells them. */
+  readonly keys = new Set<string>();
+  /** More may match than `keys` holds. */
+  truncated = false;
+  private readonly matches: (name: FuzzyName) => boolean;
+  private loading: Promise<void> | undefined;
+  private outdated = true;
+  /** What came and went during a load, whose answer may be from before it. */
+  private readonly meanwhile = new Map<string, boolean>();
+
+  constructor(
+    pattern: FuzzyName,
+    private readonly keyOf: (name: FuzzyName) => string,
+    private readonly fetch: (limit: number) => Promise<FuzzyName[]>,
+  ) {
+    this.matches = fuzzyMatcher(pattern);
+  }
+
+  /** Resolves once `keys` can be used. After a failure, the next call tries again. */
+  async ready(): Promise<void> {
+    while (this.outdated || this.loading) {
+      this.loading ??= this.load().finally(() => {
+        this.loading = undefined;
+      });
+      await this.loading;
+    }
+  }
+
+  invalidate(): void {
+    this.outdated = true;
+  }
+
+  /** Says whether the name is one of this pattern's. */
+  apply(presence: Presence): boolean {
+    if (!this.matches(presence)) return false;
+    const key = this.keyOf(presence);
+    if (this.loading) this.meanwhile.set(key, presence.exists);
+    this.set(key, presence.exists);
+    return true;
+  }
+
+  private async load(): Promise<void> {
+    this.outdated = false;
+    this.meanwhile.clear();
+    const names = await this.fetch(MAX_MATCHES + 1).catch((error: unknown): never => {
+      this.outdated = true;
+      throw error;
+    });
+    this.truncated = names.length > MAX_MATCHES;
+    // A key missing from part of a list may well exist, and must not be reported gone.
+    if (!this.truncated) this.keys.clear();
+    for (const name of names) this.set(this.keyOf(name), true);
+    for (const [key, exists] of this.meanwhile) this.set(key, exists);
+  }
+
+  private set(key: string, exists: boolean): void {
+    if (!exists) this.keys.delete(key);
+    else if (this.keys.size < MAX_MATCHES) this.keys.add(key);
+    else this.truncated ||= !this.keys.has(key);
+  }
+}
