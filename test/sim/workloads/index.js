@@ -1,0 +1,13 @@
+import { Ledger } from "./ledger.js";
+
+/**
+ * A workload is a class, made with the `SimCluster` once per run, that draws all randomness from
+ * `cluster.chance` and throws when a promise is broken:
+ *
+ * - `start(node)` runs at each start of a node. It may host actors on `node.threads` and keep what
+ *   should outlive a crash in `node.files`. It returns the node's state machines by name.
+ * - `act(node)` does something that a client might, on a running node.
+ * - `verify()` runs once the faults have ended and the cluster has settled. It may run the cluster on.
+ * - `static faultyMs`, if given, is how long the faults last.
+ */
+export const WORKLOADS = { ledger: Ledger };
