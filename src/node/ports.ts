@@ -68,3 +68,14 @@ export async function choosePorts(host: string, wanted: WantedPorts): Promise<Po
   }
   return ports;
 }
+
+/** The HTTP ports of several free sets, no two of which share a port. */
+export async function choosePortSets(host: string, count: number): Promise<number[]> {
+  const sets: Ports[] = [];
+  while (sets.length < count) {
+    const ports = await choosePorts(host, { port: 0 });
+    const taken = sets.flatMap((set) => Object.values(set));
+    if (!Object.values(ports).some((port) => taken.includes(port))) sets.push(ports);
+  }
+  return sets.map(({ port }) => port);
+}

@@ -1,7 +1,10 @@
-import { isIPv6 } from "node:net";
+import { mkdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ServerError } from "../base/errors.js";
 import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
 import { FeedReader, type TraceListener } from "./feed-reader.js";
 import { createLogger } from "./logger.js";
+import { joinAddress } from "./settings/cluster.js";
 import { resolveSettings, type ServerOptions, type Settings } from "./settings/resolve.js";
 import { Supervisor } from "./supervisor.js";
 
@@ -14,20 +17,21 @@ export interface Server {
   readonly closed: Promise<Error | undefined>;
   /** Listeners run on the calling thread, apart from all serving. Returns a function that ends the listening. */
   onTrace(listener: TraceListener): () => void;
+  /** Resolves once the node has caught up with its cluster. Rejects if it ends first. */
+  ready(): Promise<void>;
   /** Stops cleanly. Resolves once every thread and port is free. */
   stop(): Promise<void>;
   /** Ends the node as a crash would. */
   kill(): Promise<void>;
 }
 
-function joinAddress(host: string, port: number): string {
-  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-}
+const READY_POLL_MS = 10;
 
-/** Starts a node on worker threads of this process. */
+/** Starts a node on worker threads of this process. A standalone node is ready when this resolves. */
 export async function startServer(options: ServerOptions = {}): Promise<Server> {
   const settings = await resolveSettings(options);
   const logger = await createLogger(settings);
+  mkdirSync(settings.dataDir, { recursive: true, mode: 0o700 });
   const supervisor = new Supervisor(settings);
   const feed = new FeedReader(logger, supervisor.status);
   supervisor.office.host(SUPERVISOR, {
@@ -63,6 +67,11 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
     settings,
     closed,
     onTrace: (listener) => feed.listen(listener),
+    async ready(): Promise<void> {
+      while (supervisor.status.heldBy === "catching-up") await sleep(READY_POLL_MS);
+      if (supervisor.status.heldBy)
+        throw (await closed) ?? new ServerError("unavailable", "the node has stopped");
+    },
     stop: ending(() => supervisor.stop()),
     kill: ending(() => supervisor.kill()),
   };

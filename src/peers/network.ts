@@ -14,7 +14,7 @@ export interface NetworkOptions {
   clock: Clock;
   log: Log;
   onMessage(message: unknown): void;
-  /** The link that this node dialed to an address came up or broke. */
+  /** A link to this address came up, or a link to or from it broke, after its last message. */
   onLink(address: string, up: boolean): void;
 }
 
@@ -74,6 +74,7 @@ export class PeerNetwork implements PeerLinks {
       outlet.route = { state: "idle" };
     }
     await link.receive(this.options.onMessage);
+    this.options.onLink(address, false);
   }
 
   close(): void {

@@ -1,11 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
-import { choosePorts } from "#src/node/ports.js";
+import { choosePortSets, choosePorts } from "#src/node/ports.js";
 import { eventually } from "./eventually.js";
 import { temporaryDirectory } from "./server.js";
 
 export const MUSTER = fileURLToPath(import.meta.resolve("#src/cli/main.js"));
+
+export const CLUSTER_ENV = { MUSTER_CLUSTER_SECRET: "a secret for tests on loopback" };
 
 const running = new Set();
 process.on("exit", () => {
@@ -25,10 +27,24 @@ export class ServerProcess {
     Object.assign(this, { port, dataDir, flags, env, address: `127.0.0.1:${port}` });
   }
 
+  /** The program and its arguments. */
+  commandLine() {
+    return [
+      process.execPath,
+      MUSTER,
+      "serve",
+      "--port",
+      this.port,
+      "--data-dir",
+      this.dataDir,
+      ...this.flags,
+    ];
+  }
+
   /** Does not wait for it to be ready. `exited` resolves to its exit code, or null after a signal. */
   spawn() {
-    const args = [MUSTER, "serve", "--port", this.port, "--data-dir", this.dataDir, ...this.flags];
-    const child = spawn(process.execPath, args, {
+    const [program, ...args] = this.commandLine();
+    const child = spawn(program, args, {
       env: { ...process.env, ...this.env },
       stdio: ["ignore", "pipe", "pipe"],
     });
@@ -72,4 +88,12 @@ export class ServerProcess {
 
 export async function startProcess(options = {}) {
   return new ServerProcess({ ...options, port: options.port ?? (await freePort()) }).spawn().ready();
+}
+
+/** A cluster of real processes, all ready. */
+export async function startProcesses(size, { flags = [], env = {} } = {}) {
+  const ports = await choosePortSets("127.0.0.1", size);
+  const members = ports.map((port) => `127.0.0.1:${port}`).join();
+  const options = { flags: ["--members", members, ...flags], env: { ...CLUSTER_ENV, ...env } };
+  return Promise.all(ports.map((port) => new ServerProcess({ ...options, port }).spawn().ready()));
 }

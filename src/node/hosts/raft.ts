@@ -1,5 +1,86 @@
-import type { Hosted } from "./host.js";
+import { getRandomValues } from "node:crypto";
+import { LogWriter } from "../../actors/log-writer.js";
+import { RaftActor } from "../../actors/raft.js";
+import { ServerError } from "../../base/errors.js";
+import { DEFAULT_LIMITS } from "../../raft/limits.js";
+import { watchFreeSpace } from "../../storage/free-space.js";
+import { LocalFileSystem } from "../../storage/local-file-system.js";
+import { recover } from "../../storage/recovery.js";
+import type { HostContext, Hosted } from "./host.js";
+import { measureRaft, measureSyncs } from "./raft-metrics.js";
 
-export async function hostRaft(): Promise<Hosted> {
-  return { stop(): void {} };
+const MIB = 2 ** 20;
+
+/** Node ids come from this, and `Math.random` repeats under `--random-seed` or in a cloned machine. */
+function unseededRandom(): number {
+  return Number((getRandomValues(new BigUint64Array(1))[0] as bigint) >> 11n) / 2 ** 53;
+}
+
+/** Resolves once a lone node is ready. A cluster's node starts without its peers, and is ready later. */
+function trackReadiness({ world: { status }, settings, consensus }: HostContext): Promise<void> {
+  status.hold("catching-up");
+  return new Promise((resolve) =>
+    consensus().watch(({ ready, members }) => {
+      if (ready) status.release("catching-up");
+      else status.hold("catching-up");
+      if (ready || settings.members.length > 0 || members.length > 1) resolve();
+    }),
+  );
+}
+
+export async function hostRaft(context: HostContext): Promise<Hosted> {
+  const { world, settings, metrics } = context;
+  const { office, clock, log } = world;
+  const { dataDir, clusterSecret, advertise: address } = settings;
+  const files = new LocalFileSystem(dataDir);
+  const { recovered, tail, droppedTornBatch } = recover(files);
+  if (droppedTornBatch) log.warn({ dataDir }, "dropped an unfinished, unacknowledged write from the log");
+  const store = new LogWriter(dataDir, tail, {
+    onSynced: measureSyncs(metrics),
+    onFailure(error: Error): void {
+      throw error;
+    },
+  });
+
+  // A standalone node is spared the memory and start-up time of gRPC on this thread.
+  const peers = clusterSecret
+    ? (await import("./raft-peers.js")).createPeers(context, clusterSecret, {
+        inputs: () => actor,
+        identity() {
+          const { nodeId, clusterId } = actor.reporter.status;
+          return { nodeId, clusterId: clusterId ?? undefined, address };
+        },
+      })
+    : undefined;
+  const snapshotAfterBytes = settings.snapshotAfterKb * 1024;
+  const actor: RaftActor = new RaftActor({
+    office,
+    clock,
+    random: unseededRandom,
+    log,
+    store,
+    peers: peers ?? { send(): void {} },
+    recovered,
+    address,
+    seeds: { addresses: settings.members },
+    limits: { ...DEFAULT_LIMITS, snapshotAfterBytes, retainedBytes: snapshotAfterBytes },
+  });
+  if (!peers && actor.raft.log.membership.members.length > 1) {
+    throw new ServerError("cannot-start", `${dataDir} belongs to a cluster: set MUSTER_CLUSTER_SECRET`);
+  }
+  measureRaft(metrics, () => actor.reporter.status);
+  const space = watchFreeSpace(files, clock, settings.diskReserveMb * MIB, ({ full, ...bytes }) => {
+    actor.setDiskFull(full);
+    if (full) log.error({ dataDir, ...bytes }, "the disk is nearly full; durable writes are refused");
+    else log.info({ dataDir, ...bytes }, "the disk has room again");
+  });
+  await Promise.all([peers?.listen(), trackReadiness(context)]);
+
+  return {
+    async stop(): Promise<void> {
+      space.cancel();
+      actor.stop();
+      await Promise.all([peers?.close(), store.close()]);
+    },
+  };
 }

@@ -1,7 +1,16 @@
+import { hostConfig } from "./config.js";
 import type { HostContext, Hosted } from "./host.js";
 import { hostNaming } from "./naming.js";
+import { hostReplica } from "./replica.js";
 
 export async function hostState(context: HostContext): Promise<Hosted> {
   hostNaming(context);
-  return { stop(): void {} };
+  const config = await hostConfig(context);
+  const replica = hostReplica(context, { config: config.machine });
+  return {
+    async stop(): Promise<void> {
+      replica.stop();
+      await config.stop();
+    },
+  };
 }

@@ -4,12 +4,14 @@ import { resolve } from "node:path";
 import { quote, ServerError } from "../../base/errors.js";
 import { usableCores, usableMemoryMb } from "../machine.js";
 import { choosePorts, type Ports } from "../ports.js";
+import { resolveAdvertised } from "./cluster.js";
 import type { Setting } from "./setting.js";
 import { flagOf, type GivenSettings, SETTING_ROWS, SETTINGS, variableOf } from "./table.js";
 
 export type ServerOptions = Partial<GivenSettings>;
 
-export type Settings = GivenSettings & Ports & { auth: "off"; acceptors: number; memoryMb: number };
+export type Settings = GivenSettings &
+  Ports & { auth: "off"; advertise: string; acceptors: number; memoryMb: number };
 
 const MOST_ACCEPTORS = 8;
 const LOOPBACK = new BlockList();
@@ -66,9 +68,11 @@ export async function resolveSettings(options: ServerOptions): Promise<Settings>
       `--auth ${given.auth} needs login, which this release does not have`,
     );
   }
+  const ports = await choosePorts(host.address, given);
   return {
     ...given,
-    ...(await choosePorts(host.address, given)),
+    ...ports,
+    advertise: resolveAdvertised(given, host.address, ports.port),
     host: host.address,
     dataDir: resolve(given.dataDir),
     auth: "off",
