@@ -33,6 +33,10 @@ export interface Selection {
   healthyOnly: boolean;
 }
 
+export function selectionKey(service: ServiceKey, { clusters, healthyOnly }: Selection): string {
+  return `${service} ${healthyOnly} ${clusters}`;
+}
+
 /** A selection of a service's hosts, encoded once for everyone who asks. */
 export interface HostList {
   /** Differs whenever the service's hosts may differ. Means nothing on another node. */

@@ -1,4 +1,4 @@
-import { parseServiceKey, type ServiceKey, type ServiceNamePage } from "../model/service.js";
+import { parseServiceKey, type ServiceKey, type ServiceName } from "../model/service.js";
 
 interface Group {
   readonly names: Set<string>;
@@ -8,31 +8,41 @@ interface Group {
 
 /** The names of all services, by namespace and group, in an order that is the same on every node. */
 export class Catalog {
-  private readonly namespaces = new Map<string, Map<string, Group>>();
+  private readonly groupsByNamespace = new Map<string, Map<string, Group>>();
 
   add(key: ServiceKey): void {
     const { namespace, group: groupName, name } = parseServiceKey(key);
-    const groups = this.namespaces.get(namespace) ?? new Map<string, Group>();
+    const groups = this.groupsByNamespace.get(namespace) ?? new Map<string, Group>();
     const group = groups.get(groupName) ?? { names: new Set<string>(), sorted: undefined };
     group.names.add(name);
     group.sorted = undefined;
-    this.namespaces.set(namespace, groups.set(groupName, group));
+    this.groupsByNamespace.set(namespace, groups.set(groupName, group));
   }
 
   delete(key: ServiceKey): void {
     const { namespace, group: groupName, name } = parseServiceKey(key);
-    const groups = this.namespaces.get(namespace);
+    const groups = this.groupsByNamespace.get(namespace);
     const group = groups?.get(groupName);
     if (!groups || !group?.names.delete(name)) return;
     group.sorted = undefined;
     if (group.names.size === 0) groups.delete(groupName);
-    if (groups.size === 0) this.namespaces.delete(namespace);
+    if (groups.size === 0) this.groupsByNamespace.delete(namespace);
   }
 
-  page(namespace: string, groupName: string, offset: number, limit: number): ServiceNamePage {
-    const group = this.namespaces.get(namespace)?.get(groupName);
-    if (!group) return { count: 0, names: [] };
+  namespaces(): string[] {
+    return [...this.groupsByNamespace.keys()].sort();
+  }
+
+  names(namespace: string, groupName: string): readonly string[] {
+    const group = this.groupsByNamespace.get(namespace)?.get(groupName);
+    if (!group) return [];
     group.sorted ??= [...group.names].sort();
-    return { count: group.sorted.length, names: group.sorted.slice(offset, offset + limit) };
+    return group.sorted;
+  }
+
+  *services(namespace: string): Generator<ServiceName> {
+    for (const group of [...(this.groupsByNamespace.get(namespace)?.keys() ?? [])].sort()) {
+      for (const name of this.names(namespace, group)) yield { namespace, group, name };
+    }
   }
 }

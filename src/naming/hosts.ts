@@ -1,5 +1,7 @@
-import { addressKey, type Host, type Instance, sameInstance } from "../model/instance.js";
+import { addressKey, type Host, type Instance } from "../model/instance.js";
 import type { Selection } from "../model/service.js";
+import type { Override } from "../model/service-settings.js";
+import type { DurableService } from "./machine.js";
 import type { Publication, Service } from "./registry.js";
 
 /** A live client's word counts before one in grace, and then the later word. */
@@ -8,28 +10,53 @@ function outranks(a: Publication, b: Publication): boolean {
   return a.atMs !== b.atMs ? a.atMs > b.atMs : a.client.id > b.client.id;
 }
 
+function distinct(instances: Instance[]): Iterable<Instance> {
+  if (instances.length === 1) return instances;
+  return new Map(instances.map((instance) => [JSON.stringify(instance), instance])).values();
+}
+
+function hostOf(instance: Instance, ephemeral: boolean, override: Override | undefined): Host {
+  const { ip, port, cluster, healthy, instanceId, metadataJson } = instance;
+  return {
+    ip,
+    port,
+    cluster,
+    weight: override?.weight ?? instance.weight,
+    healthy,
+    enabled: override?.enabled ?? instance.enabled,
+    instanceId,
+    metadataJson: override
+      ? JSON.stringify({ ...JSON.parse(metadataJson), ...JSON.parse(override.metadataJson) })
+      : metadataJson,
+    ephemeral,
+  };
+}
+
 /**
  * All of a service's hosts. A provider that has reconnected may be published by two clients for a
  * while, so each address goes to one publication. That one may list the address several times with
- * different metadata, as Dubbo does.
+ * different metadata, as Dubbo does. Where the two kinds have raced for a service, the persistent
+ * instances hide the ephemeral ones.
  */
-export function hostsOf(service: Service): Host[] {
+export function hostsOf(service: Service | undefined, durable: DurableService | undefined): Host[] {
+  const ephemeral = !durable?.instances.size;
   const byAddress = new Map<string, { publication: Publication; instances: Instance[] }>();
-  for (const publication of service.publications) {
+  for (const publication of service?.publications ?? []) {
+    if (ephemeral === (publication.client.kind === "persistent")) continue;
     for (const instance of publication.instances) {
       const address = addressKey(instance);
       const holder = byAddress.get(address);
       if (holder?.publication === publication) {
-        if (!holder.instances.some((other) => sameInstance(other, instance))) holder.instances.push(instance);
+        holder.instances.push(instance);
       } else if (!holder || outranks(publication, holder.publication)) {
         byAddress.set(address, { publication, instances: [instance] });
       }
     }
   }
   const hosts: Host[] = [];
-  for (const { publication, instances } of byAddress.values()) {
-    for (const instance of instances)
-      hosts.push({ ...instance, ephemeral: publication.client.kind !== "persistent" });
+  for (const [address, { instances }] of byAddress) {
+    const override = durable?.overrides.get(address);
+    for (const instance of distinct(instances)) hosts.push(hostOf(instance, ephemeral, override));
   }
   return hosts;
 }

@@ -19,6 +19,8 @@ export interface Service {
   readonly key: ServiceKey;
   readonly publications: Set<Publication>;
   revision: number;
+  /** Whether it has been entered in the catalog. */
+  listed: boolean;
 }
 
 /** What a change did to one client's instances in one service. */
@@ -61,14 +63,25 @@ export class Registry {
     return [this.put(client, service, change.instances, change.atMs, change.reason)];
   }
 
+  instancesOf(clientId: string, key: ServiceKey): readonly Instance[] {
+    const service = this.services.get(key);
+    return (service && this.clients.get(clientId)?.publications.get(service)?.instances) ?? NONE;
+  }
+
   /** Whether publishing these would leave the client as it is. */
   holds(clientId: string, key: ServiceKey, instances: readonly Instance[]): boolean {
-    const service = this.services.get(key);
-    const held = (service && this.clients.get(clientId)?.publications.get(service)?.instances) ?? NONE;
+    const held = this.instancesOf(clientId, key);
     return (
       held.length === instances.length &&
       held.every((one, at) => sameInstance(one, instances[at] as Instance))
     );
+  }
+
+  /** Gives a service a new revision for a change outside its publications, making it if need be. */
+  revise(key: ServiceKey): Service {
+    const service = this.services.get(key) ?? this.addService(key);
+    service.revision = ++this.lastRevision;
+    return service;
   }
 
   private addClient({ id, kind, owner }: ClientIdentity, sequence: number): Client {
@@ -78,7 +91,7 @@ export class Registry {
   }
 
   private addService(key: ServiceKey): Service {
-    const service: Service = { key, publications: new Set(), revision: 0 };
+    const service: Service = { key, publications: new Set(), revision: 0, listed: false };
     this.services.set(key, service);
     return service;
   }

@@ -2,12 +2,12 @@ import { z } from "zod";
 import { ServerError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { beatTimings, type Instance } from "../model/instance.js";
-import { serviceKey } from "../model/service.js";
 import type { Caller, Connection } from "./caller.js";
 import { listOf, unsetAs, wholeNumber } from "./fields.js";
 import {
   clusterList,
   instance,
+  keyOf,
   onService,
   type ServiceInput,
   serviceFields,
@@ -40,7 +40,7 @@ function publish(
   { naming }: Services,
 ): Promise<void> {
   const clientId = openConnection(caller).id;
-  return naming.ask("publish", { clientId, service: serviceKey(serviceOf(input)), instances });
+  return naming.ask("publish", { clientId, service: keyOf(input), instances });
 }
 
 /** A connection has one slot in each service, which this replaces. */

@@ -5,6 +5,7 @@ import {
   type Selection,
   type ServiceKey,
   type ServiceName,
+  selectionKey,
   serviceKey,
 } from "../model/service.js";
 import { ChangeStamps } from "../runtime/change-stamps.js";
@@ -58,7 +59,7 @@ export class HostLists {
     purpose: "query" | "subscription",
   ): StampedInfo | Promise<StampedInfo> {
     const key = serviceKey(service);
-    const cacheKey = `${key} ${selection.healthyOnly} ${selection.clusters}`;
+    const cacheKey = selectionKey(key, selection);
     const stamped = (copy: Copy): StampedInfo => ({
       name: service.name,
       groupName: service.group,

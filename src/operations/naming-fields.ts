@@ -3,7 +3,7 @@ import { quote } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import type { Claim } from "../model/access.js";
 import { DEFAULT_CLUSTER, type Instance } from "../model/instance.js";
-import { DEFAULT_GROUP, type ServiceName } from "../model/service.js";
+import { DEFAULT_GROUP, type ServiceKey, type ServiceName, serviceKey } from "../model/service.js";
 import { isJsonObject, type JsonObject } from "../wire/json-body.js";
 import { groupName, namespaceId, plainName, text, unsetAs, wholeNumber } from "./fields.js";
 
@@ -24,6 +24,10 @@ export interface ServiceInput {
 
 export function serviceOf({ namespace, groupName, serviceName }: ServiceInput): ServiceName {
   return { namespace, group: groupName, name: serviceName };
+}
+
+export function keyOf(input: ServiceInput): ServiceKey {
+  return serviceKey(serviceOf(input));
 }
 
 export function onService(action: Claim["action"]): (input: ServiceInput) => Claim[] {

@@ -8,6 +8,7 @@ import {
   subscribeService,
 } from "../../operations/discovery.js";
 import { InputError } from "../../operations/input-error.js";
+import { deregisterPersistent, registerPersistent } from "../../operations/instances.js";
 import { encodeServiceInfo, type ServiceInfo } from "../../wire/hosts.js";
 import type { JsonObject } from "../../wire/json-body.js";
 import { ERROR_CODES, SUCCESS_OPENING } from "./replies.js";
@@ -51,13 +52,22 @@ const BATCH_WRITES = new Map<unknown, Write>([
   ["batchRegisterInstance", (call, request) => call.run(registerInstances, request)],
 ]);
 
+const PERSISTENT_WRITES = new Map<unknown, Write>([
+  ["registerInstance", (call, request) => call.run(registerPersistent, request)],
+  ["deregisterInstance", (call, request) => call.run(deregisterPersistent, request)],
+]);
+
+async function write(writes: ReadonlyMap<unknown, Write>, request: JsonObject, call: Call): Promise<object> {
+  await byType(request, writes)(call, request);
+  return { type: request.type };
+}
+
 function ephemeral(
   writes: ReadonlyMap<unknown, Write>,
 ): (request: JsonObject, call: Call) => Promise<object> {
-  return async (request, call) => {
+  return (request, call) => {
     requireNamingConnection(call);
-    await byType(request, writes)(call, request);
-    return { type: request.type };
+    return write(writes, request, call);
   };
 }
 
@@ -79,9 +89,16 @@ const NO_SERVICE_INFO: object = JSON.parse(
   ).toString(),
 );
 
+export const NAMING_ABILITIES = { supportPersistentInstanceByGrpc: true };
+
 export const NAMING_ROUTES: Routes = {
   InstanceRequest: { replyType: "InstanceResponse", serve: ephemeral(EPHEMERAL_WRITES), refuse },
   BatchInstanceRequest: { replyType: "BatchInstanceResponse", serve: ephemeral(BATCH_WRITES), refuse },
+  PersistentInstanceRequest: {
+    replyType: "InstanceResponse",
+    serve: (request, call) => write(PERSISTENT_WRITES, request, call),
+    refuse,
+  },
   ServiceQueryRequest: {
     replyType: "QueryServiceResponse",
     failureFields: NO_SERVICE_INFO,

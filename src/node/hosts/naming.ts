@@ -5,7 +5,7 @@ import { gauge } from "./metrics.js";
 
 export function hostNaming({ world, settings, stamps, metrics }: HostContext): NamingActor {
   const naming = new NamingActor(world, settings, { node: "", epoch: randomUUID() }, stamps);
-  gauge(metrics, "muster_services", "Services in the registry", () => naming.registry.services.size);
-  gauge(metrics, "muster_instances", "Instances in the registry", () => naming.registry.instanceCount);
+  gauge(metrics, "muster_services", "Services in the registry", () => naming.core.registry.services.size);
+  gauge(metrics, "muster_instances", "Instances in the registry", () => naming.core.registry.instanceCount);
   return naming;
 }

@@ -1,6 +1,8 @@
+import { ACCESS_SETTINGS } from "./access.js";
 import { CLUSTER_SETTINGS } from "./cluster.js";
 import { CONFIG_SETTINGS } from "./config.js";
 import { DISCOVERY_SETTINGS } from "./discovery.js";
+import { HTTP_SETTINGS } from "./http.js";
 import { PROCESS_SETTINGS } from "./process.js";
 import type { Setting } from "./setting.js";
 
@@ -10,6 +12,8 @@ export const SETTINGS = {
   ...CLUSTER_SETTINGS,
   ...DISCOVERY_SETTINGS,
   ...CONFIG_SETTINGS,
+  ...HTTP_SETTINGS,
+  ...ACCESS_SETTINGS,
 };
 
 export type SettingName = keyof typeof SETTINGS;

@@ -1,13 +1,26 @@
 import type { RemovalReason } from "../../model/client.js";
 import type { Instance } from "../../model/instance.js";
-import type { HostList, Selection, ServiceKey, ServiceNamePage } from "../../model/service.js";
+import type { ClientDetail, NamingTotals, ServiceDetail, ServiceSummary } from "../../model/naming-views.js";
+import type { HostList, Selection, ServiceKey, ServiceName, ServiceNamePage } from "../../model/service.js";
 import type { Address } from "../mailbox.js";
 import { acceptorThread } from "./thread.js";
+
+interface Endpoint {
+  service: ServiceKey;
+  ip: string;
+  port: number;
+}
 
 export interface NamingProtocol {
   /** Replaces all that a connection has in a service. No instances deregisters. */
   publish(message: { clientId: string; service: ServiceKey; instances: Instance[] }): void;
   disconnect(message: { clientId: string; reason: RemovalReason }): void;
+  registerHeartbeat(message: { service: ServiceKey; instance: Instance }): void;
+  deregisterHeartbeat(message: Endpoint): void;
+  /** Answers with the interval in milliseconds, or with nothing for an instance that is not registered. */
+  beat(message: Endpoint): number | undefined;
+  /** Fails if the service holds ephemeral instances. */
+  admitPersistent(service: ServiceKey): void;
   /** Answers with nothing if the revision that the asker holds is still current. */
   hosts(message: { service: ServiceKey; selection: Selection; heldRevision?: number }): HostList | undefined;
   serviceNames(message: { namespace: string; group: string; offset: number; limit: number }): ServiceNamePage;
@@ -16,6 +29,21 @@ export interface NamingProtocol {
 }
 
 export const NAMING: Address<NamingProtocol> = "naming";
+
+/** What operators ask of the registry. All of it is this node's view. */
+export interface NamingViewsProtocol {
+  namespaces(nothing: undefined): string[];
+  /** In order of group and name. */
+  serviceKeys(message: { namespace: string; skipEmpty?: boolean }): ServiceKey[];
+  summaries(services: ServiceName[]): ServiceSummary[];
+  detail(service: ServiceKey): ServiceDetail | undefined;
+  clientIds(nothing: undefined): string[];
+  client(id: string): ClientDetail | undefined;
+  publishers(service: ServiceKey): ClientDetail[];
+  totals(nothing: undefined): NamingTotals;
+}
+
+export const NAMING_VIEWS: Address<NamingViewsProtocol> = "naming-views@state";
 
 /** What the naming actor tells an acceptor. */
 export interface SubscriptionsProtocol {

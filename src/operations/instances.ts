@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { ServerError } from "../base/errors.js";
+import { LIMITS } from "../base/limits.js";
+import { addressKey, beatTimings, type Host, type InstanceAddress } from "../model/instance.js";
+import type { OverrideEdit } from "../model/service-settings.js";
+import { checkTimings } from "./discovery.js";
+import { listOf } from "./fields.js";
+import { addressFields, instance, keyOf, metadata, onService, serviceFields } from "./naming-fields.js";
+import { commit, currentService, refusal } from "./naming-log.js";
+import { operation } from "./operation.js";
+
+/* Instances that belong to an `ip:port` and not to a connection, and operators' edits of any instance. */
+
+const address = z
+  .object(addressFields)
+  .transform(({ ip, port, clusterName }): InstanceAddress => ({ ip, port, cluster: clusterName }));
+const withInstance = z.object({ ...serviceFields, instance });
+const withAddress = z.object({ ...serviceFields, instance: address });
+
+export const registerPersistent = operation({
+  name: "instance.register-persistent",
+  input: withInstance,
+  claims: onService("write"),
+  async handle(input, _caller, services) {
+    await services.naming.ask("admitPersistent", keyOf(input));
+    await commit(services, { type: "register", service: keyOf(input), instance: input.instance });
+  },
+});
+
+export const deregisterPersistent = operation({
+  name: "instance.deregister-persistent",
+  input: withAddress,
+  claims: onService("write"),
+  handle: (input, _caller, services) =>
+    commit(services, {
+      type: "deregister",
+      service: keyOf(input),
+      ip: input.instance.ip,
+      port: input.instance.port,
+    }),
+});
+
+export const registerHeartbeat = operation({
+  name: "instance.register-heartbeat",
+  input: withInstance,
+  claims: onService("write"),
+  handle(input, _caller, { naming }) {
+    checkTimings(input.instance);
+    return naming.ask("registerHeartbeat", { service: keyOf(input), instance: input.instance });
+  },
+});
+
+export const deregisterHeartbeat = operation({
+  name: "instance.deregister-heartbeat",
+  input: withAddress,
+  claims: onService("write"),
+  handle: (input, _caller, { naming }) =>
+    naming.ask("deregisterHeartbeat", {
+      service: keyOf(input),
+      ip: input.instance.ip,
+      port: input.instance.port,
+    }),
+});
+
+/**
+ * Yields the interval in milliseconds, or undefined for a light beat from an unknown instance. A
+ * full one registers it, as that is the only way back for the npm, Go and Python clients.
+ */
+export const beat = operation({
+  name: "instance.beat",
+  input: z.object({ ...serviceFields, instance, full: z.boolean() }),
+  claims: onService("write"),
+  async handle(input, _caller, { naming }) {
+    const service = keyOf(input);
+    const intervalMs = await naming.ask("beat", {
+      service,
+      ip: input.instance.ip,
+      port: input.instance.port,
+    });
+    if (intervalMs !== undefined || !input.full) return intervalMs;
+    checkTimings(input.instance);
+    await naming.ask("registerHeartbeat", { service, instance: input.instance });
+    return beatTimings(input.instance).intervalMs;
+  },
+});
+
+/** Edits the overrides of the listed hosts, or of all, and yields those that it found. */
+export const overrideInstances = operation({
+  name: "instance.override",
+  input: z.object({
+    ...serviceFields,
+    instances: listOf(address, LIMITS.batchInstances).optional(),
+    weight: z.number().optional(),
+    enabled: z.boolean().optional(),
+    metadata: z.object({ mode: z.enum(["replace", "merge", "remove"]), json: metadata }).optional(),
+  }),
+  claims: onService("write"),
+  async handle(input, _caller, services): Promise<Host[]> {
+    const wanted = input.instances && new Set(input.instances.map(addressKey));
+    const hosts = (await currentService(services, input)).hosts.filter(
+      (host) => wanted?.has(addressKey(host)) ?? true,
+    );
+    if (hosts.length === 0) return hosts;
+    const edit: OverrideEdit = { weight: input.weight, enabled: input.enabled, metadata: input.metadata };
+    const addresses = hosts.map(({ ip, port, cluster }) => ({ ip, port, cluster }));
+    await commit(services, {
+      type: "override",
+      service: keyOf(input),
+      addresses,
+      persistent: !hosts[0]?.ephemeral,
+      edit,
+    });
+    return hosts;
+  },
+});
+
+export const setInstanceHealth = operation({
+  name: "instance.set-health",
+  input: z.object({ ...serviceFields, instance: address, healthy: z.boolean() }),
+  claims: onService("write"),
+  async handle(input, _caller, services) {
+    const { clusters } = await currentService(services, input);
+    const cluster = clusters.find(({ name }) => name === input.instance.cluster);
+    if (!cluster) throw refusal("no-instance");
+    if (cluster.checker.type !== "NONE") {
+      throw new ServerError(
+        "conflict",
+        `health is decided by the cluster's ${cluster.checker.type} check; set its checker to NONE first`,
+      );
+    }
+    const change = { service: keyOf(input), address: input.instance, healthy: input.healthy };
+    await commit(services, { type: "set-health", changes: [change] });
+  },
+});

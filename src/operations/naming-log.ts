@@ -1,0 +1,39 @@
+import { type Failure, ServerError } from "../base/errors.js";
+import { LIMITS } from "../base/limits.js";
+import type { ServiceDetail } from "../model/naming-views.js";
+import { groupedName } from "../model/service.js";
+import type { NamingCommand, NamingResult } from "../model/service-settings.js";
+import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
+import { keyOf, type ServiceInput } from "./naming-fields.js";
+import type { Services } from "./services.js";
+
+const REFUSALS: Record<Exclude<NamingResult, "done">, Failure> = {
+  "no-instance": { code: "not-found", message: "no such instance" },
+  "service-exists": { code: "conflict", message: "the service already exists" },
+  "service-not-empty": { code: "conflict", message: "the service still has instances" },
+  "too-large": {
+    code: "invalid",
+    message: `metadata would be longer than ${LIMITS.metadataCharacters} characters`,
+  },
+};
+
+export function refusal(result: keyof typeof REFUSALS): ServerError {
+  return ServerError.from(REFUSALS[result]);
+}
+
+/** Resolves once a majority has synced the command and this node has applied it. */
+export async function commit({ consensus }: Services, command: NamingCommand): Promise<void> {
+  const result = await consensus.propose<NamingResult>("naming", command);
+  if (result !== "done") throw refusal(result);
+}
+
+/** Reflects every durable write acknowledged before the call, on any node. */
+export async function currentService(
+  { consensus, office }: Services,
+  input: ServiceInput,
+): Promise<ServiceDetail> {
+  await consensus.readBarrier();
+  const detail = await office.mailbox(NAMING_VIEWS).ask("detail", keyOf(input));
+  if (!detail) throw new ServerError("not-found", `no such service: ${groupedName(keyOf(input))}`);
+  return detail;
+}

@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
+import { unsetAs } from "./fields.js";
+import { keyOf, metadata, onService, serviceFields } from "./naming-fields.js";
+import { commit, currentService, refusal } from "./naming-log.js";
+import { operation } from "./operation.js";
+
+const protectThreshold = z.number().refine((value) => value >= 0 && value <= 1, "must be from 0 to 1");
+
+export const createService = operation({
+  name: "service.create",
+  input: z.object({
+    ...serviceFields,
+    protectThreshold: unsetAs(protectThreshold, 0),
+    metadata,
+    ephemeral: unsetAs(z.boolean(), false),
+  }),
+  claims: onService("write"),
+  async handle(input, _caller, services) {
+    await services.consensus.readBarrier();
+    if (await services.office.mailbox(NAMING_VIEWS).ask("detail", keyOf(input)))
+      throw refusal("service-exists");
+    const settings = {
+      protectThreshold: input.protectThreshold,
+      metadataJson: input.metadata,
+      ephemeral: input.ephemeral,
+    };
+    await commit(services, { type: "create-service", service: keyOf(input), settings });
+  },
+});
+
+export const updateService = operation({
+  name: "service.update",
+  input: z.object({ ...serviceFields, protectThreshold, metadata }),
+  claims: onService("write"),
+  async handle(input, _caller, services) {
+    const { ephemeral } = await currentService(services, input);
+    const settings = { protectThreshold: input.protectThreshold, metadataJson: input.metadata, ephemeral };
+    await commit(services, { type: "update-service", service: keyOf(input), settings });
+  },
+});
+
+export const deleteService = operation({
+  name: "service.delete",
+  input: z.object(serviceFields),
+  claims: onService("write"),
+  async handle(input, _caller, services) {
+    if ((await currentService(services, input)).hosts.length > 0) throw refusal("service-not-empty");
+    await commit(services, { type: "delete-service", service: keyOf(input) });
+  },
+});
+
+export const describeService = operation({
+  name: "service.describe",
+  input: z.object(serviceFields),
+  claims: onService("read"),
+  handle: (input, _caller, services) => currentService(services, input),
+});
