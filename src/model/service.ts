@@ -1,4 +1,3 @@
-export const DEFAULT_NAMESPACE = "public";
 export const DEFAULT_GROUP = "DEFAULT_GROUP";
 
 export interface ServiceName {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DEFAULT_NAMESPACE } from "../model/service.js";
+import { DEFAULT_NAMESPACE } from "../model/namespace.js";
 
 /*
  * Schemas that several operations share. SDKs say "not set" by leaving a field out, by null and by

@@ -4,9 +4,9 @@ import { hostNaming } from "./naming.js";
 import { hostReplica } from "./replica.js";
 
 export async function hostState(context: HostContext): Promise<Hosted> {
-  hostNaming(context);
+  const naming = hostNaming(context);
   const config = await hostConfig(context);
-  const replica = hostReplica(context, { config: config.machine });
+  const replica = hostReplica(context, { naming: naming.machine, config: config.machine });
   return {
     async stop(): Promise<void> {
       replica.stop();
