@@ -8,13 +8,15 @@ import { type Contender, probe, withStore } from "./contenders.js";
 import { reservePort, ServerProcess } from "./server-process.js";
 
 const READY_TIMEOUT_MS = 180_000;
-const READY_AGAIN_TIMEOUT_MS = 30_000;
+const READY_AGAIN_MS_PER_NODE = 10_000;
 const READY_POLL_MS = 20;
 /** A node of r-nacos says that it is ready while still joining, and a write made then never reaches it. */
 const JOINING_MS = 3000;
-/** r-nacos can turn unready for good if it is put under load in its first second. */
+/** r-nacos says that it is ready before it has elected itself. */
 const LEAST_AGE_MS = 1500;
 const QUIET = { windowMs: 250, cpuMs: 30, windows: 12 };
+
+export class NotReadyError extends Error {}
 
 /** One contender's nodes, on loopback, started when first needed. */
 export class Deployment {
@@ -52,7 +54,7 @@ export class Deployment {
     const clustered = this.ports.length > 1;
     const founding = this.#nodes.includes(undefined);
     const starting = this.#nodes.some((node) => !node || node.ended.aborted);
-    const timeoutMs = starting ? READY_TIMEOUT_MS : READY_AGAIN_TIMEOUT_MS;
+    const timeoutMs = starting ? READY_TIMEOUT_MS : READY_AGAIN_MS_PER_NODE * this.ports.length;
     for (const [index, port] of this.ports.entries()) {
       const node = this.#nodes[index];
       if (node && !node.ended.aborted) {
@@ -68,7 +70,9 @@ export class Deployment {
     const anyEnded = AbortSignal.any(this.ports.map((_, index) => this.node(index).ended));
     const awaitAll = async (check: (address: string) => Promise<void>): Promise<void> => {
       for (const address of this.addresses)
-        await retry(() => check(address), timeoutMs, READY_POLL_MS, anyEnded);
+        await retry(() => check(address), timeoutMs, READY_POLL_MS, anyEnded).catch((cause: Error) => {
+          throw new NotReadyError(`${address} is not ready: ${cause.message}`, { cause });
+        });
     };
     const { kind } = this.contender;
     await awaitAll((address) => probe(kind, address));
@@ -102,5 +106,10 @@ export class Deployment {
   async wipe(): Promise<void> {
     await this.stop(this.contender.kind === "muster" ? "SIGTERM" : "SIGKILL");
     await rm(this.directory, { recursive: true, force: true });
+  }
+
+  async replace(): Promise<Deployment> {
+    await this.wipe();
+    return Deployment.create(this.contender, this.ports.length, this.directory);
   }
 }

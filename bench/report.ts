@@ -61,13 +61,17 @@ function rowsOf(scenario: string, trials: Trial[]): Row[] {
   });
 }
 
-function remarksOn({ scenario, server, round, failure, runs = [] }: Trial): string[] {
+function remarksOn({ scenario, server, round, failure, replaced, runs = [] }: Trial): string[] {
   const remarks = runs.flatMap(({ warmup, throttled, unsent, operations }) => [
     warmup.steady === false && `not shown to be steady after ${figure(warmup.seconds)} s of warm-up`,
     throttled > 0 && `${throttled} operations were throttled`,
     unsent > operations * TOLERATED_UNSENT_SHARE && `the rate was not held: ${unsent} operations went unsent`,
   ]);
-  return [failure && `FAILED: ${failure.replace(/\s+/g, " ")}`, ...remarks]
+  return [
+    failure && `FAILED: ${failure.replace(/\s+/g, " ")}`,
+    replaced && `started afresh, as ${replaced}`,
+    ...remarks,
+  ]
     .filter(Boolean)
     .map((remark) => `${scenario}, ${server}, round ${round}: ${remark}`);
 }

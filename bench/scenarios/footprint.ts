@@ -9,7 +9,7 @@ import type { Deployment } from "../deployment.js";
 import { applyLoad, type Figure, memory, NACOS_PROTOCOL, type Scenario, serverCpu } from "../scenario.js";
 
 const BASE_INSTANCES = 10_000;
-const STORED = { configs: 100_000, contentBytes: 512, readBackEvery: 100, timeoutMs: 120_000 };
+const STORED = { configs: 100_000, contentBytes: 512, readBackEvery: 100, timeoutMs: 30_000 };
 
 async function timeToReady(start: () => Promise<void>): Promise<Figure> {
   const startMs = performance.now();
