@@ -173,8 +173,18 @@ allSdks("a killed application's instance is withdrawn", async ({ sdks, address, 
   }
 });
 
-for (const signal of ["SIGTERM", "SIGKILL"]) {
-  allSdks(`SDKs register and subscribe again after a ${signal}`, async ({ sdks, nodes: [node], name }) => {
+const RESTARTS = {
+  "a clean stop": (node) => node.restart("SIGTERM"),
+  // With nothing left on disk, whatever is listed afterwards came from an SDK.
+  "a crash that loses the disk": async (node) => {
+    await node.stop("SIGKILL");
+    await rm(node.dataDir, { recursive: true });
+    await node.spawn().ready();
+  },
+};
+
+for (const [outage, restart] of Object.entries(RESTARTS)) {
+  allSdks(`SDKs register and subscribe again after ${outage}`, async ({ sdks, nodes: [node], name }) => {
     const ports = sdks.map((_, index) => 8001 + index);
     const listeners = await Promise.all(
       sdks.map(async (sdk, index) => {
@@ -185,10 +195,7 @@ for (const signal of ["SIGTERM", "SIGKILL"]) {
     );
     for (const listener of listeners) await pushed(listener, ports);
 
-    await node.stop(signal);
-    // With nothing left on disk, whatever is listed afterwards came from an SDK.
-    await rm(node.dataDir, { recursive: true, force: true });
-    await node.spawn().ready();
+    await restart(node);
 
     const newcomer = await sdks[0].naming(node.address);
     await listed(newcomer, name, ports);
