@@ -67,8 +67,8 @@ export class Directory {
   start(): void {
     this.raft.disk.whenSynced(() => {
       this.mayGreet = true;
-      this.foundIfAgreed();
       this.greetAll();
+      this.foundIfAgreed();
     });
   }
 
@@ -116,7 +116,10 @@ export class Directory {
 
   /** Deals with greetings and strangers. True if the message is from this cluster, for this node's other parts. */
   accept({ clusterId, from, to, address, featureLevel, body }: Envelope): boolean {
-    if (to !== null && to !== this.self.id) return false;
+    if (to !== null && to !== this.self.id) {
+      this.warnOnce(address, "refused messages meant for another node that was once at this address");
+      return false;
+    }
     const isOurs = clusterId !== null && clusterId === this.clusterId;
     if (isOurs) {
       const known = this.cards.get(from);

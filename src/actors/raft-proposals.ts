@@ -7,20 +7,12 @@ import type { Raft } from "../raft/raft.js";
 import type { Address, Mailbox } from "../runtime/mailbox.js";
 import type { ProposerProtocol } from "../runtime/protocols/raft.js";
 import type { Awaited } from "../runtime/protocols/replica.js";
+import { NO_LEADER, UNKNOWN } from "./raft-failures.js";
 import type { Declined, Forward, Send } from "./raft-messages.js";
 
 /** How long a write may take while there is a leader. */
 const DEADLINE_TICKS = 50;
 const UNSENT = 0;
-
-export const NO_LEADER: Failure = {
-  code: "unavailable",
-  message: "this node cannot reach a leader; retry, or use another node",
-};
-const UNKNOWN: Failure = {
-  code: "outcome-unknown",
-  message: "the write was not confirmed in time, and may or may not take effect; read before you retry",
-};
 
 export interface Proposer {
   replyTo: Address<ProposerProtocol>;
@@ -49,7 +41,7 @@ export class Proposals {
   constructor(
     private readonly raft: Raft,
     private readonly send: Send,
-    /** Why this node, as leader, can take no writes now. */
+    /** Why this node can take no writes now. */
     private readonly refusal: () => Failure | undefined,
   ) {}
 
@@ -150,13 +142,11 @@ export class Proposals {
   private dispatch(batch: Batch): void {
     const { leaderId, term } = this.raft;
     if (leaderId === null) return;
-    if (leaderId === this.raft.id) {
-      const failure = this.append(batch.commands);
-      if (failure) this.fail(batch, failure);
-      if (failure !== undefined) return;
-    } else {
-      this.send(leaderId, { type: "forward", term, commands: bundle(batch.commands) });
-    }
+    const isLeader = leaderId === this.raft.id;
+    const failure = isLeader ? this.append(batch.commands) : this.refusal();
+    if (failure) this.fail(batch, failure);
+    if (failure !== undefined) return;
+    if (!isLeader) this.send(leaderId, { type: "forward", term, commands: bundle(batch.commands) });
     batch.sentInTerm = term;
   }
 

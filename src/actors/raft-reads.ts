@@ -1,16 +1,11 @@
-import type { Failure } from "../base/errors.js";
 import type { NodeId } from "../model/member.js";
 import { PATIENCE_TICKS } from "../raft/limits.js";
 import type { Raft } from "../raft/raft.js";
 import type { Reply } from "../runtime/mailbox.js";
+import { BEHIND, NO_LEADER } from "./raft-failures.js";
 import type { Send } from "./raft-messages.js";
-import { NO_LEADER } from "./raft-proposals.js";
 
 const ASK_AGAIN_TICKS = 3;
-const BEHIND: Failure = {
-  code: "unavailable",
-  message: "this node is still catching up with the leader; retry, or use another node",
-};
 
 /** The barriers of one turn, which share one question to the leader. */
 interface Batch {

@@ -6,20 +6,11 @@ import { SILENCE_TICKS } from "../raft/limits.js";
 import type { Raft } from "../raft/raft.js";
 import type { Reply } from "../runtime/mailbox.js";
 import type { Directory } from "./raft-directory.js";
+import { NO_LEADER, NOT_EMPTY, TIMED_OUT } from "./raft-failures.js";
 import type { Order } from "./raft-messages.js";
-import { NO_LEADER } from "./raft-proposals.js";
 
 const DEADLINE_TICKS = 100;
 const MAX_WISHES = 64;
-const TIMED_OUT: Failure = {
-  code: "outcome-unknown",
-  message: "the change was not confirmed in time; look at the cluster's status before you retry",
-};
-const NOT_EMPTY: Failure = {
-  code: "conflict",
-  message:
-    "that node belongs to another cluster or was removed from this one; empty its data directory first",
-};
 
 /** An operator's request. Pursuing it twice does no harm, so it is pursued until it has come true. */
 interface Wish {

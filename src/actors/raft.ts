@@ -12,6 +12,7 @@ import { RAFT, type RaftProtocol } from "../runtime/protocols/raft.js";
 import { REPLICA, type ReplicaProtocol } from "../runtime/protocols/replica.js";
 import { Applier } from "./raft-applier.js";
 import { Directory } from "./raft-directory.js";
+import { BACKED_UP, BEHIND, DISK_FULL, NO_ROOM } from "./raft-failures.js";
 import type { Envelope, PeerMessage } from "./raft-messages.js";
 import { Proposals } from "./raft-proposals.js";
 import { Reads } from "./raft-reads.js";
@@ -19,16 +20,6 @@ import { Reporter } from "./raft-reporter.js";
 import { SnapshotReceiver } from "./raft-snapshot-receiver.js";
 import { SnapshotSender } from "./raft-snapshot-sender.js";
 import { Steward } from "./raft-steward.js";
-
-const DISK_FULL: Failure = {
-  code: "unavailable",
-  message: "durable writes are refused until the leader's disk has free space and syncs again",
-};
-const NO_ROOM: Failure = {
-  code: "unavailable",
-  message: "durable writes are refused: too many members are unreachable, behind or short of disk space",
-};
-const BACKED_UP: Failure = { code: "overloaded", message: "the log is backed up; retry shortly" };
 
 export interface RaftOptions {
   office: PostOffice;
@@ -130,12 +121,15 @@ export class RaftActor implements RaftInputs {
     return this.reporter.diskFull || this.raft.disk.stalled;
   }
 
+  /** A follower refuses too when it could not apply a write soon, as it would never learn the result. */
   private refusal(): Failure | undefined {
     const { log, leader } = this.raft;
     if (this.isDiskUnfit) return DISK_FULL;
-    if (!leader?.hasRoom) return NO_ROOM;
+    if (this.applier.isBackedUp) return BACKED_UP;
+    if (!leader) return this.applier.snapshotFile === "receiving" ? BEHIND : undefined;
+    if (!leader.hasRoom) return NO_ROOM;
     const uncommittedBytes = log.bytesAfter(Math.min(log.commitIndex, log.syncedIndex));
-    return uncommittedBytes > this.limits.uncommittedBytes || this.applier.isBackedUp ? BACKED_UP : undefined;
+    return uncommittedBytes > this.limits.uncommittedBytes ? BACKED_UP : undefined;
   }
 
   private handlers(office: PostOffice): Handlers<RaftProtocol> {

@@ -1,4 +1,5 @@
 import assert from "node:assert";
+import { ServerError } from "../base/errors.js";
 import type { Founding, NodeId } from "../model/member.js";
 import type { HardState, SnapshotMeta } from "../model/raft.js";
 import { unbundle } from "../model/raft-entry.js";
@@ -72,7 +73,7 @@ export class Raft {
   }
 
   get isVoter(): boolean {
-    return this.voterIds.includes(this.id);
+    return this.log.membership.members.some((member) => member.voter && member.id === this.id);
   }
 
   enterCluster(founding: Founding): void {
@@ -214,16 +215,21 @@ export class Raft {
     return lastTerm - this.log.lastTerm || lastIndex - this.log.lastIndex;
   }
 
+  /** Any two rivals agree on which of them should win. */
+  private yieldsTo(rival: NodeId, candidacy: Candidacy): boolean {
+    const lead = this.lead(candidacy);
+    return lead === 0 ? rival < this.id : lead > 0;
+  }
+
   private onPreVote(from: NodeId, candidacy: Candidacy): void {
     if (this.leader || (this.leaderId !== null && this.quietTicks < LOYALTY_TICKS)) return;
-    const lead = this.lead(candidacy);
-    if (lead < 0) {
+    if (this.lead(candidacy) < 0) {
       // The asker has missed the leader too, and this node has the better chance.
       if (this.standing.role === "follower") this.canvass();
       return;
     }
     // Of two that canvass at once, one gives way, or each would go on to vote for itself.
-    if (this.standing.role === "preCandidate" && (lead > 0 || from < this.id)) {
+    if (this.standing.role === "preCandidate" && this.yieldsTo(from, candidacy)) {
       this.standing = { role: "follower", leaderId: null };
     }
     this.host.send(from, { type: "preVoted", term: candidacy.term });
@@ -231,6 +237,10 @@ export class Raft {
 
   /** A learner votes too when asked: it may have been promoted by an entry that it has yet to receive. */
   private onVote(from: NodeId, candidacy: Candidacy): void {
+    if (this.standing.role === "candidate" && !this.yieldsTo(from, candidacy)) {
+      // The vote may be split. Only the better rival tries again early, so it is not split twice.
+      this.timeoutTicks = Math.min(this.timeoutTicks, this.quietTicks + HURRIED_TICKS);
+    }
     if ((this.disk.state.votedFor ?? from) !== from || this.lead(candidacy) < 0) return;
     this.disk.update({ votedFor: from });
     if (this.leaderId === null) this.follow(null);
@@ -238,6 +248,13 @@ export class Raft {
   }
 
   private onHeartbeat(from: NodeId, { term, commitIndex, matchIndex, round }: Heartbeat): void {
+    if (matchIndex > this.log.lastIndex) {
+      throw new ServerError(
+        "cannot-start",
+        "this node has lost entries that it acknowledged, as when its data directory is put back from a copy; " +
+          "empty the directory to rejoin the cluster as a new member",
+      );
+    }
     this.follow(from);
     this.learnCommit(commitIndex, matchIndex);
     if (round !== null) this.host.send(from, { type: "alive", term, round, full: this.host.isFull() });

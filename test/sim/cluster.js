@@ -7,7 +7,7 @@ import { SimNode } from "./node.js";
 import { Scheduler, Thread } from "./scheduler.js";
 
 const NAMES = "abcdefghi";
-const POLL_MS = 10;
+const POLL_MS = 25;
 
 /** Nodes on a simulated network, clock and disk. Stories drive it by hand, and `runSeed` at random. */
 export class SimCluster {
@@ -100,11 +100,11 @@ export class SimCluster {
     if (!leader) return false;
     const { lastIndex, membership } = leader.actor.raft.log;
     if (leader.replica.appliedIndex !== lastIndex) return false;
-    return this.running.every(({ id, address, status }) => {
+    return this.running.every(({ id, address, actor, replica, threads }) => {
       if (membership.removed.includes(id)) return true;
       const member = membership.members.find((other) => other.id === id);
-      const isCurrent = status.ready && status.leaderId === leader.id && status.appliedIndex === lastIndex;
-      return member?.voter && member.address === address && isCurrent;
+      const isReady = threads.acceptor.consensus.view?.ready && actor.raft.leaderId === leader.id;
+      return member?.voter && member.address === address && isReady && replica.appliedIndex === lastIndex;
     });
   }
 }

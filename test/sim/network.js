@@ -39,7 +39,7 @@ export class Network {
   /** Calls `deliver(node, message)` on a thread of whichever node is at the address. */
   send(from, address, message, threadName, deliver) {
     const { chance, nodes } = this.#cluster;
-    const to = nodes.find((node) => node.address === address && node.isUp);
+    const to = nodes.find((node) => (node.address === address || node.alias === address) && node.isUp);
     if (!to || this.#cuts.get(from)?.has(to) || this.drops(from, to, message) || chance.odds(this.lossRate))
       return;
     const delayMs = chance.odds(this.stragglerRate) ? chance.spread(5, 2000) : chance.between(0.2, 0.6);

@@ -22,6 +22,8 @@ export class SimNode {
   /** The longest that a sync takes. */
   syncMs = 2;
   warnings = [];
+  /** A second name by which it can be reached. */
+  alias;
   #cluster;
 
   constructor(cluster, name, seeds) {
@@ -136,9 +138,9 @@ export class SimNode {
   }
 
   /** Sends the Raft actor an operator's message. The object returned gets an `outcome` in time. */
-  command(kind, message) {
+  command(kind, message, address = RAFT) {
     const call = {};
-    this.threads.acceptor.office.mailbox(RAFT).request(kind, message, (outcome) => {
+    this.threads.acceptor.office.mailbox(address).request(kind, message, (outcome) => {
       call.outcome = outcome;
     });
     return call;

@@ -24,7 +24,7 @@ export function runSeed(seed, Workload, onTrace) {
   const chunkBytes = setup.pick([30, 1000]);
   const cluster = new SimCluster({ seed, Workload, limits, chunkBytes, clockDrift: 0.15, onTrace });
   const { chance, network, workload } = cluster;
-  network.encodes = chance.odds(0.05);
+  network.encodes = chance.odds(0.02);
   network.lossRate = chance.pick([0, 0, 0.02, 0.15]);
   network.stragglerRate = chance.pick([0, 0.02, 0.2]);
   for (const node of cluster.add(chance.pick([1, 2, 3, 3, 3, 3, 4, 5]))) node.start();
