@@ -1,4 +1,3 @@
-import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ServerError } from "../base/errors.js";
 import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
@@ -31,7 +30,6 @@ const READY_POLL_MS = 10;
 export async function startServer(options: ServerOptions = {}): Promise<Server> {
   const settings = await resolveSettings(options);
   const logger = await createLogger(settings);
-  mkdirSync(settings.dataDir, { recursive: true, mode: 0o700 });
   const supervisor = new Supervisor(settings);
   const feed = new FeedReader(logger, supervisor.status);
   supervisor.office.host(SUPERVISOR, {

@@ -5,6 +5,7 @@ import { ChangeStamps } from "../runtime/change-stamps.js";
 import { NodeStatus } from "../runtime/node-status.js";
 import type { PostOffice } from "../runtime/post-office.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
+import { lockDirectory } from "../storage/directory-lock.js";
 import { MAIN, type Thread, threadsOf } from "./placement.js";
 import type { Settings } from "./settings/resolve.js";
 import { type Channels, openOffice, type WorkerOrders } from "./worker-orders.js";
@@ -37,6 +38,8 @@ export class Supervisor {
   private stopping = false;
 
   constructor(settings: Settings) {
+    // Several threads write in the directory, so it is locked for longer than any of them lives.
+    const lock = lockDirectory(settings.dataDir);
     const statusMemory = NodeStatus.allocate();
     const stampsMemory = ChangeStamps.allocate();
     this.status = new NodeStatus(statusMemory);
@@ -52,6 +55,7 @@ export class Supervisor {
     }).then(async (cause) => {
       this.status.hold("stopping");
       await Promise.all(this.workers.map((worker) => worker.terminate()));
+      lock.release();
       return cause;
     });
     this.workers = names.map((worker) =>

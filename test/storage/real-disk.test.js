@@ -7,6 +7,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { LogWriter } from "#src/actors/log-writer.js";
 import { systemClock } from "#src/base/clock.js";
+import { lockDirectory } from "#src/storage/directory-lock.js";
 import { LocalFileSystem } from "#src/storage/local-file-system.js";
 import { recover } from "#src/storage/recovery.js";
 import { SnapshotFiles } from "#src/storage/snapshot-files.js";
@@ -88,6 +89,28 @@ test("every file is private to its owner", async () => {
     ["format 600", "log-0000000001 600", "snapshot 600"],
   );
   assert.equal(recover(files).recovered.snapshot, snapshotMeta(1));
+});
+
+test("a directory takes one node at a time", () => {
+  const directory = path.join(root, "new", "data");
+  const lock = lockDirectory(directory);
+  assert.is(fs.statSync(directory).mode & 0o777, 0o700);
+  assert.throws(
+    () => lockDirectory(directory),
+    /cannot use .*data as the data directory: another node is using it/,
+  );
+  lock.release();
+  lockDirectory(directory).release();
+});
+
+test("a path that cannot be a directory is named", () => {
+  const file = path.join(root, "file");
+  fs.writeFileSync(file, "");
+  assert.throws(
+    () => lockDirectory(file),
+    (error) =>
+      error.code === "cannot-start" && error.message.includes(`${file} as the data directory: ENOTDIR`),
+  );
 });
 
 test.run();
