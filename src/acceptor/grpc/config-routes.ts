@@ -1,4 +1,4 @@
-import type { ServerError } from "../../base/errors.js";
+import { ServerError } from "../../base/errors.js";
 import type { ServedVersion } from "../../model/config.js";
 import { listenToConfigs, queryConfig, stopListening } from "../../operations/config-clients.js";
 import type { ServedConfig } from "../../operations/config-copies.js";
@@ -49,7 +49,9 @@ function given(value: unknown): unknown {
 }
 
 function publishInput({ tenant, group, dataId, content, casMd5, additionMap }: JsonObject): object {
-  const extra = isJsonObject(additionMap) ? additionMap : {};
+  const extra = additionMap ?? {};
+  // Passing over it could publish to everybody what was meant for a few.
+  if (!isJsonObject(extra)) throw new ServerError("invalid", "additionMap must be an object");
   return {
     namespace: tenant,
     group,
