@@ -1,7 +1,7 @@
 import { CONFIG_ROUTES } from "./config-routes.js";
 import { FUZZY_ROUTES } from "./fuzzy-routes.js";
 import { LOCK_ROUTES } from "./lock-routes.js";
-import { NAMING_ROUTES } from "./naming-routes.js";
+import { NAMING_ABILITIES, NAMING_ROUTES } from "./naming-routes.js";
 import type { Route } from "./route.js";
 
 /** Every request type that needs a connection which has set up. */
@@ -16,4 +16,4 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
 );
 
 /** Told to SDKs at setup. Without an ability they use another way, or fail before sending. */
-export const ABILITIES: Record<string, boolean> = { lock: true };
+export const ABILITIES: Record<string, boolean> = { ...NAMING_ABILITIES, fuzzyWatch: true, lock: true };
