@@ -1,14 +1,15 @@
 import { parseServiceKey, type ServiceKey, type ServiceName, serviceKey } from "../model/service.js";
 import { NAMING, subscriptionsAddress } from "../runtime/protocols/naming.js";
+import { UDP_ACCEPTOR, UDP_PUSHES } from "../runtime/protocols/udp.js";
 import type { Surroundings } from "../runtime/surroundings.js";
 import { type Interest, Watch } from "../watch/watch.js";
 import { encodeServiceInfo } from "../wire/hosts.js";
 import { encodePushWith, type Push } from "../wire/push.js";
 import type { Connection } from "./caller.js";
 import type { HostLists } from "./host-lists.js";
+import { byClusters, UdpPushes, type UdpPushSettings } from "./udp-pushes.js";
 
-export interface SubscriptionSettings {
-  firstPushDelayMs: number;
+export interface SubscriptionSettings extends UdpPushSettings {
   pushAckTimeoutMs: number;
   pushRetryMs: number;
 }
@@ -21,6 +22,8 @@ interface Subscription {
 /** The subscribers on this acceptor, and the pushing of host lists to them. */
 export class Subscriptions {
   readonly watch: Watch<Connection, Subscription>;
+  /** Empty on every acceptor but one. */
+  readonly udp: UdpPushes;
   readonly pushes = { acked: 0, failed: 0 };
 
   constructor(
@@ -30,6 +33,13 @@ export class Subscriptions {
     private readonly hostLists: HostLists,
   ) {
     const naming = world.office.mailbox(NAMING);
+    const topicWatched = (service: ServiceKey): void => {
+      const watched = [this.watch, this.udp.watch].some(
+        (watch) => !watch.ofTopic(service)[Symbol.iterator]().next().done,
+      );
+      naming.tell("watch", { acceptor, service, watched });
+    };
+    this.udp = new UdpPushes(world, settings, hostLists, topicWatched);
     this.watch = new Watch(world.clock, {
       deliver: (service, interests): void => this.deliver(service, interests),
       retryDelayMs: ({ watcher, topic, failures }): number => {
@@ -41,9 +51,16 @@ export class Subscriptions {
         });
         return settings.pushRetryMs;
       },
-      topicWatched: (service, watched): void => naming.tell("watch", { acceptor, service, watched }),
+      topicWatched,
     });
-    world.office.host(subscriptionsAddress(acceptor), { changed: (service) => this.watch.changed(service) });
+    world.office.host(subscriptionsAddress(acceptor), {
+      changed: (service) => {
+        this.watch.changed(service);
+        this.udp.watch.changed(service);
+      },
+    });
+    if (acceptor === UDP_ACCEPTOR)
+      world.office.host(UDP_PUSHES, { renew: (subscriber) => this.udp.renew(subscriber) });
   }
 
   /**
@@ -63,13 +80,8 @@ export class Subscriptions {
   }
 
   private deliver(key: ServiceKey, interests: Interest<Connection, Subscription>[]): void {
-    const byClusters = new Map<string, Interest<Connection, Subscription>[]>();
-    for (const interest of interests) {
-      const alike = byClusters.get(interest.detail.clusters);
-      if (alike) alike.push(interest);
-      else byClusters.set(interest.detail.clusters, [interest]);
-    }
-    for (const [clusters, alike] of byClusters) void this.push(parseServiceKey(key), clusters, alike);
+    for (const [clusters, alike] of byClusters(interests))
+      void this.push(parseServiceKey(key), clusters, alike);
   }
 
   private async push(

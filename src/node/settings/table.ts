@@ -3,6 +3,7 @@ import { CLUSTER_SETTINGS } from "./cluster.js";
 import { CONFIG_SETTINGS } from "./config.js";
 import { DISCOVERY_SETTINGS } from "./discovery.js";
 import { HTTP_SETTINGS } from "./http.js";
+import { PROBE_SETTINGS } from "./probes.js";
 import { PROCESS_SETTINGS } from "./process.js";
 import type { Setting } from "./setting.js";
 
@@ -11,6 +12,7 @@ export const SETTINGS = {
   ...PROCESS_SETTINGS,
   ...CLUSTER_SETTINGS,
   ...DISCOVERY_SETTINGS,
+  ...PROBE_SETTINGS,
   ...CONFIG_SETTINGS,
   ...HTTP_SETTINGS,
   ...ACCESS_SETTINGS,

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { unmapped } from "../probes/udp-socket.js";
+import { UDP_PUSHES } from "../runtime/protocols/udp.js";
+import { unsetAs, wholeNumber } from "./fields.js";
+import { clusterList, keyOf, onService, serviceFields, serviceOf } from "./naming-fields.js";
+import { operation } from "./operation.js";
+
+const LABEL_CHARACTERS = 100;
+
+/**
+ * A query that, given a UDP port, also subscribes it. Pushes go to the address that the request came
+ * from and never to one that it names, or anyone could aim this node's packets at a third party.
+ */
+export const pollService = operation({
+  name: "service.poll",
+  input: z.object({
+    ...serviceFields,
+    clusters: clusterList,
+    healthyOnly: unsetAs(z.boolean(), false),
+    udpPort: unsetAs(wholeNumber(0, 65_535), 0),
+    app: unsetAs(z.string(), ""),
+  }),
+  claims: onService("read"),
+  handle(input, { ip, headers }, { hostLists, office }) {
+    const { clusters, healthyOnly, udpPort } = input;
+    if (udpPort > 0) {
+      office.mailbox(UDP_PUSHES).tell("renew", {
+        ip: unmapped(ip),
+        port: udpPort,
+        service: keyOf(input),
+        clusters,
+        agent: String(headers["user-agent"] ?? headers["client-version"] ?? "").slice(0, LABEL_CHARACTERS),
+        app: input.app.slice(0, LABEL_CHARACTERS),
+      });
+    }
+    return hostLists.get(serviceOf(input), { clusters, healthyOnly }, "query");
+  },
+});
