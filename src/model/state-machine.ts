@@ -1,5 +1,5 @@
 /** A machine's place in this list is written in log entries and snapshots: only ever append to it. */
-export const MACHINE_NAMES = ["naming", "config", "access"] as const;
+export const MACHINE_NAMES = ["naming", "config", "access", "switches"] as const;
 export type MachineName = (typeof MACHINE_NAMES)[number];
 
 /**
