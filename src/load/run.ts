@@ -17,7 +17,7 @@ export interface LoadOptions extends Partial<Numbers>, Pick<Settings, "workload"
   /** Ends the run early. It still cleans up, and then rejects. */
   signal?: AbortSignal;
   /** Awaited before each phase, outside the measured time. */
-  onPhase?(phase: Phase): unknown;
+  onPhase?(phase: Phase, settings: Settings): unknown;
   /** Called each second with the operations that succeeded in it. */
   onProgress?(phase: Phase, operations: number): void;
 }
@@ -152,7 +152,7 @@ class Run {
   async #enter(phase: Phase): Promise<void> {
     if (phase !== "cleaning up") this.options.signal?.throwIfAborted();
     this.#phase = phase;
-    await this.options.onPhase?.(phase);
+    await this.options.onPhase?.(phase, this.settings);
   }
 
   /** Waits for every thread even if one fails, so that none is still at work when the next step begins. */
