@@ -4,6 +4,7 @@ import assert from "node:assert";
 class SyncedLog {
   constructor({ log, disk }) {
     this.state = disk.state;
+    this.membership = log.membership;
     this.baseIndex = log.baseIndex;
     this.terms = [];
     for (let index = log.baseIndex; index <= log.lastIndex; index++) this.terms.push(log.termAt(index));
@@ -21,7 +22,8 @@ class SyncedLog {
     return (other.terms.at(-1) - this.terms.at(-1) || other.lastIndex - this.lastIndex) >= 0;
   }
 
-  add({ state, restartAfter, entries }, termOfRestart) {
+  add({ state, restartAfter, entries }, termOfRestart, membership) {
+    this.membership = membership;
     this.state = state ?? this.state;
     if (restartAfter !== undefined) {
       this.baseIndex = restartAfter;
@@ -67,9 +69,10 @@ export class Invariants {
       write: (write, done) => {
         const { raft } = node.actor;
         const termOfRestart = raft.log.termAt(write.restartAfter ?? 0);
+        const { membership } = raft.log;
         store.write(write, () =>
           node.threads.raft.clock.defer(() => {
-            this.#synced.get(raft.id).add(write, termOfRestart);
+            this.#synced.get(raft.id).add(write, termOfRestart, membership);
             done();
           }),
         );
@@ -120,17 +123,26 @@ export class Invariants {
   #checkCommit({ name, actor: { raft } }, history) {
     const { commitIndex, membership } = raft.log;
     const term = raft.log.termAt(commitIndex);
-    const voters = membership.members.filter((member) => member.voter);
-    const logs = voters.flatMap(({ id }) => this.#synced.get(id) ?? []);
-    const isMajority = (passes) => 2 * logs.filter(passes).length > voters.length;
     const holds = (log) => log.holds(commitIndex, term);
-    assert(isMajority(holds), `${name} committed entry ${commitIndex} before a majority had synced it`);
-    const isAtRisk = logs.some((rival) => !holds(rival) && isMajority((log) => log.wouldVoteFor(rival)));
     assert(
-      !isAtRisk,
-      `${name} committed entry ${commitIndex} while a voter without it could still be elected`,
+      this.#isMajority(membership, holds),
+      `${name} committed entry ${commitIndex} before a majority had synced it`,
     );
+    for (const [id, rival] of this.#synced) {
+      if (holds(rival) || rival.state.founding?.clusterId !== raft.disk.state.founding.clusterId) continue;
+      const isVoter = rival.membership.members.some((member) => member.voter && member.id === id);
+      const couldWin = isVoter && this.#isMajority(rival.membership, (log) => log.wouldVoteFor(rival));
+      assert(
+        !couldWin,
+        `${name} committed entry ${commitIndex} while a voter without it could still be elected`,
+      );
+    }
     history.membership = raft.log.membershipAt(commitIndex);
+  }
+
+  #isMajority({ members }, passes) {
+    const logs = members.filter(({ voter }) => voter).map(({ id }) => this.#synced.get(id));
+    return 2 * logs.filter(passes).length > logs.length;
   }
 
   #checkEntries({ name, actor: { raft } }, { entries }, fromIndex) {

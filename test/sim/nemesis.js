@@ -30,9 +30,10 @@ export class Nemesis {
     ];
     // A run with a few kinds of fault goes deeper than one with all of them.
     this.#faults = [chance.pick(faults), ...faults.filter(() => chance.odds(0.5))];
+    const reactionMs = chance.pick([3, 30]);
     const ambushRate = chance.pick([0, 0.3, 0.6]);
     cluster.onElected = (node) => {
-      if (chance.odds(ambushRate)) this.#later(chance.spread(0.01, 8), () => this.#ambush(node));
+      if (chance.odds(ambushRate)) this.#later(chance.between(0, reactionMs), () => this.#ambush(node));
     };
     this.#next(chance.pick([300, 600, 1500]));
   }
@@ -70,8 +71,8 @@ export class Nemesis {
   /** The classic failures need leaders that fall just after they rise. */
   #ambush(node) {
     if (!node.isUp) return;
-    if (this.#faults.includes(this.#remove) && this.#chance.odds(0.3)) this.#strike(this.#remove, node);
-    this.#strike(this.#chance.pick([this.#kill, this.#cutPower, this.#isolate, this.#split]), node);
+    if (this.#faults.includes(this.#remove) && this.#chance.odds(0.5)) this.#strike(this.#remove, node);
+    else this.#strike(this.#chance.pick([this.#kill, this.#cutPower, this.#isolate, this.#split]), node);
   }
 
   #later(delayMs, task) {
@@ -163,8 +164,10 @@ export class Nemesis {
   }
 
   #remove(node) {
-    node.command("removeMember", { id: this.#anyId() });
-    if (this.#chance.odds(0.3)) node.command("removeMember", { id: this.#anyId() });
+    // Changes that overlap, or that only a few nodes hear of, are where two majorities could arise.
+    if (this.#chance.odds(0.5)) this.#split(node);
+    do node.command("removeMember", { id: this.#anyId() });
+    while (this.#chance.odds(0.5));
   }
 
   #wipe(node) {

@@ -27,7 +27,11 @@ export function runSeed(seed, Workload, onTrace) {
   network.encodes = chance.odds(0.02);
   network.lossRate = chance.pick([0, 0, 0.02, 0.15]);
   network.stragglerRate = chance.pick([0, 0.02, 0.2]);
-  for (const node of cluster.add(chance.pick([1, 2, 3, 3, 3, 3, 4, 5]))) node.start();
+  const syncMs = chance.pick([2, 2, 40]);
+  for (const node of cluster.add(chance.pick([1, 2, 3, 3, 3, 3, 4, 5]))) {
+    node.syncMs = syncMs;
+    node.start();
+  }
   const nemesis = new Nemesis(cluster);
 
   while (cluster.nowMs < (Workload.faultyMs ?? FAULTY_MS)) {
