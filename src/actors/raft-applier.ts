@@ -21,7 +21,7 @@ export class Applier {
   /** A machine's store can be ahead after a restart, and until the others draw level there is no one index. */
   private levelAtIndex = 0;
   private unsavedBytes = 0;
-  private saveAfterBytes: number;
+  private snapshotBytes = 0;
 
   constructor(
     private readonly raft: Raft,
@@ -30,9 +30,7 @@ export class Applier {
     private readonly proposals: Proposals,
     private readonly limits: RaftLimits,
     public snapshot: SnapshotMeta | undefined,
-  ) {
-    this.saveAfterBytes = limits.snapshotAfterBytes;
-  }
+  ) {}
 
   /** The machines or their snapshots have fallen so far behind that the log must stop growing. */
   get isBackedUp(): boolean {
@@ -42,6 +40,12 @@ export class Applier {
   /** Whether the machines, when they get the next letter, will all be at one index. */
   get isLevel(): boolean {
     return this.snapshotFile !== "loading" && this.sentIndex >= this.levelAtIndex;
+  }
+
+  /** A large state is saved less often, so that snapshots cost no more than the log they replace. */
+  private get saveAfterBytes(): number {
+    const { snapshotAfterBytes, logBytes } = this.limits;
+    return Math.min(Math.max(snapshotAfterBytes, this.snapshotBytes), logBytes / 2);
   }
 
   /** Brings the machines to the stored snapshot. */
@@ -117,9 +121,7 @@ export class Applier {
     const savedBytes = this.unsavedBytes;
     this.snapshotFile = "saving";
     this.replica.request("save", meta, (outcome) => {
-      // A large state is saved less often, so that snapshots cost no more than the log they replace.
-      const { snapshotAfterBytes, logBytes } = this.limits;
-      this.saveAfterBytes = Math.min(Math.max(snapshotAfterBytes, valueOrStop(outcome)), logBytes / 2);
+      this.snapshotBytes = valueOrStop(outcome);
       this.unsavedBytes -= savedBytes;
       this.onStored(meta);
     });
