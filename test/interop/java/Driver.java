@@ -90,9 +90,14 @@ public final class Driver {
       JsonElement arg = call.args().get(i);
       args[i] = isListener(arg) ? listener(arg, (Class<?>) types[i]) : GSON.fromJson(arg, types[i]);
     }
-    Object result = method.invoke(target.value(), args);
-    if (call.keep() == null) return result instanceof Future<?> future ? future.get() : result;
-    KEPT.put(call.keep(), new Target(method.getReturnType(), result));
+    if (call.keep() == null) {
+      Object result = method.invoke(target.value(), args);
+      return result instanceof Future<?> future ? future.get() : result;
+    }
+    // Creating two clients at once can fail in 2.5 with "No server list provider found".
+    synchronized (Driver.class) {
+      KEPT.put(call.keep(), new Target(method.getReturnType(), method.invoke(target.value(), args)));
+    }
     return null;
   }
 

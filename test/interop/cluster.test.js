@@ -1,0 +1,58 @@
+import * as assert from "uvu/assert";
+import { eventually } from "../support/eventually.js";
+import { GROUP, instance, listed, listen, publish, pushed, read, subscribe, told } from "./support/checks.js";
+import { atOnce } from "./support/nodes.js";
+import { interopSuite } from "./support/suite.js";
+
+const { eachSdk, allSdks, run } = interopSuite("three nodes", { size: 3 });
+
+eachSdk("a config written on any node is read and heard on all", async ({ sdk, nodes, name }) => {
+  const configs = await Promise.all(nodes.map((node) => sdk.config(node.address)));
+  const listeners = await Promise.all(configs.map((config) => listen(sdk, config, name)));
+  const everywhere = async (content) => {
+    await Promise.all(
+      configs.map((config) => atOnce(async () => assert.is(await read(config, name), content))),
+    );
+    for (const listener of listeners) await told(listener, content);
+  };
+
+  for (const [index, config] of configs.entries()) {
+    await publish(config, name, `from node ${index}`);
+    await everywhere(`from node ${index}`);
+  }
+  assert.is(await configs[0].removeConfig(name, GROUP), true);
+  await everywhere(null);
+});
+
+eachSdk(
+  "a persistent instance is pushed and removed across nodes",
+  async ({ sdk, nodes, name }) => {
+    const namings = await Promise.all(nodes.map((node) => sdk.naming(node.address)));
+    const listener = await subscribe(sdk, namings[2], name);
+    const database = instance(nodes[0].port, { ephemeral: false });
+    await namings[0].registerInstance(name, database);
+    await pushed(listener, [database.port]);
+    for (const naming of namings) await listed(naming, name, [database.port]);
+
+    await namings[1].deregisterInstance(name, database);
+    await pushed(listener, []);
+    for (const naming of namings) await listed(naming, name, []);
+  },
+  "2.3",
+);
+
+allSdks("listeners keep up while each node in turn is killed", async ({ sdks, nodes, name }) => {
+  const everyNode = nodes.map((node) => node.address).join(",");
+  const configs = await Promise.all(sdks.map((sdk) => sdk.config(everyNode)));
+  const listeners = await Promise.all(sdks.map((sdk, index) => listen(sdk, configs[index], name)));
+
+  for (const node of nodes) {
+    await node.stop("SIGKILL");
+    const content = `without ${node.address}`;
+    await eventually(() => publish(configs.at(-1), name, content));
+    for (const listener of listeners) await told(listener, content);
+    await node.spawn().ready();
+  }
+});
+
+run();
