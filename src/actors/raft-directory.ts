@@ -6,7 +6,7 @@ import { randomId } from "../members/ids.js";
 import type { Founding, Member, Membership, NodeId, Seeds } from "../model/member.js";
 import type { PeerLinks } from "../model/raft-ports.js";
 import type { Raft } from "../raft/raft.js";
-import type { Envelope, Greeting, PeerMessage, Welcome } from "./raft-messages.js";
+import { type Envelope, type Greeting, isUrgent, type PeerMessage, type Welcome } from "./raft-messages.js";
 
 const JOINING_GREETING_TICKS = 2;
 const LEADERLESS_GREETING_TICKS = 5;
@@ -152,7 +152,7 @@ export class Directory {
       featureLevel,
       body,
     };
-    this.world.peers.send(address, envelope);
+    this.world.peers.send(address, envelope, isUrgent(body));
   }
 
   private greetAll(): void {

@@ -88,3 +88,11 @@ export interface ChunkTaken {
 export type Order = { kind: "remove"; id: NodeId } | { kind: "handOver"; from: NodeId; to: NodeId | null };
 
 export type Send = (to: NodeId, message: PeerMessage) => void;
+
+/** These carry bulk, or belong in order with what does. */
+const ORDINARY = new Set<PeerMessage["type"]>(["append", "appended", "mismatch", "forward", "chunk"]);
+
+/** A heartbeat that only announces a commit rides with the entries, and so mostly in the same batch. */
+export function isUrgent(message: PeerMessage): boolean {
+  return message.type === "heartbeat" ? message.round !== null : !ORDINARY.has(message.type);
+}

@@ -12,6 +12,8 @@ import type { Declined, Forward, Send } from "./raft-messages.js";
 
 /** How long a write may take while there is a leader. */
 const DEADLINE_TICKS = 50;
+/** A large write gets a tick more for each of these, which allows for a link of 1 MB/s. */
+const BYTES_PER_TICK = 100_000;
 const UNSENT = 0;
 
 export interface Proposer {
@@ -29,6 +31,7 @@ interface Batch {
   /** The one term in which they may have been appended. */
   sentInTerm: number;
   ticks: number;
+  deadlineTicks: number;
 }
 
 /** Takes this node's writes to the leader, and follows each until it has committed or failed. */
@@ -50,7 +53,14 @@ export class Proposals {
     const first = commands[0] as Uint8Array;
     const proposer = this.proposers.get(proposerOf(first));
     assert(proposer, "a thread proposed before it had attached");
-    const batch: Batch = { proposer, sequence: sequenceOf(first), commands, sentInTerm: UNSENT, ticks: 0 };
+    const batch: Batch = {
+      proposer,
+      sequence: sequenceOf(first),
+      commands,
+      sentInTerm: UNSENT,
+      ticks: 0,
+      deadlineTicks: DEADLINE_TICKS + packed.length / BYTES_PER_TICK,
+    };
     proposer.batches.set(batch.sequence, batch);
     this.batches.add(batch);
     this.dispatch(batch);
@@ -64,7 +74,7 @@ export class Proposals {
   tick(leaderlessTicks: number): void {
     for (const batch of this.batches) {
       const isSent = batch.sentInTerm !== UNSENT;
-      const limit = isSent && this.raft.leaderId !== null ? DEADLINE_TICKS : PATIENCE_TICKS;
+      const limit = isSent && this.raft.leaderId !== null ? batch.deadlineTicks : PATIENCE_TICKS;
       if (Math.max(++batch.ticks, leaderlessTicks) >= limit) this.fail(batch, isSent ? UNKNOWN : NO_LEADER);
     }
     this.retry();

@@ -68,9 +68,10 @@ export interface PeerLinks {
   /**
    * Sends plain msgpackr data to the node that advertises an address, connecting if need be. It may
    * be lost or overtaken, but never arrives twice. The sender keeps at most a few megabytes, plus one
-   * entry, unacknowledged; a link that is down or backed up should drop rather than queue.
+   * entry, unacknowledged; a link that is down or backed up should drop rather than queue. An urgent
+   * message is small, and must not wait behind the others: a large entry would look like a dead node.
    */
-  send(address: string, message: unknown): void;
+  send(address: string, message: unknown, urgent: boolean): void;
 }
 
 /** What the host of the Raft actor tells it. */

@@ -39,6 +39,9 @@ for (const size of [3, 5]) {
 const HARMLESS = {
   "a follower that was cut off": (story) => story.network.isolate(story.followers[0]),
   "a follower that cannot hear the leader": (story) => story.network.cut(story.leader, story.followers[0]),
+  "a link that takes seconds to carry an entry": (story) => {
+    story.network.backlogMs = 3000;
+  },
   "one broken link": (story) => story.followers[0].actor.linkClosed(story.leader.address),
   "a stall of the whole machine": (story) => story.nodes.map((node) => node.freeze(4000)),
   "a stall of every state thread": (story) => story.nodes.map((node) => node.threads.state.clock.stall(4000)),

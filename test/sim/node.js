@@ -87,9 +87,9 @@ export class SimNode {
       log: this.#log(),
       store: invariants.watchWrites(this, store),
       peers: {
-        send: (to, envelope) => {
+        send: (to, envelope, urgent) => {
           invariants.beforeSending(this, envelope.body);
-          network.send(this, to, envelope, "raft", (node, message) => node.actor.receive(message));
+          network.send(this, to, envelope, "raft", (node, message) => node.actor.receive(message), urgent);
         },
       },
       recovered,
