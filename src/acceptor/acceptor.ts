@@ -4,11 +4,12 @@ import type { Services } from "../operations/services.js";
 import { listen } from "../runtime/listen.js";
 import { acceptorAddress } from "../runtime/protocols/acceptor.js";
 import { createSdkListener } from "./grpc/server.js";
+import type { HttpSettings } from "./http/call.js";
 import { createHttpListener } from "./http/server.js";
 import { type SessionSettings, Sessions } from "./sessions.js";
 import { descriptorOf, listenAlongside } from "./shared-listener.js";
 
-export interface AcceptorSettings extends SessionSettings {
+export interface AcceptorSettings extends SessionSettings, HttpSettings {
   host: string;
   port: number;
   grpcPort: number;
@@ -30,7 +31,7 @@ export async function startAcceptor(
   const { office, status, log } = services;
   const dispatcher = new Dispatcher(services, status, OPEN_GATE, settings.maxBytesInFlight);
   const sessions = new Sessions(services, settings);
-  const http = await createHttpListener(dispatcher);
+  const http = await createHttpListener(dispatcher, settings);
   const sdk = createSdkListener(sessions, dispatcher, status);
   const listeners: Server[] = [http, sdk];
 

@@ -2,7 +2,7 @@ import type { Socket } from "node:net";
 import type { Writable } from "node:stream";
 import type { Clock, Timer } from "../base/clock.js";
 import type { DisconnectReason } from "../model/trace.js";
-import type { Connection } from "../operations/caller.js";
+import { type Connection, callerIp } from "../operations/caller.js";
 import type { Push } from "../wire/push.js";
 
 export interface Setup {
@@ -44,8 +44,7 @@ export class Session implements Connection {
     private readonly socket: Socket,
     private readonly clock: Clock,
   ) {
-    // A dual-stack listener shows an IPv4 client in IPv6 form.
-    this.ip = (socket.remoteAddress as string).replace(/^::ffff:(?=.*\.)/, "");
+    this.ip = callerIp(socket);
     this.id = `${clock.wallMs()}_${this.ip}_${socket.remotePort}`;
   }
 

@@ -22,4 +22,11 @@ export interface Caller {
   /** The Payload's headers, or the HTTP request's. */
   readonly headers: Readonly<Record<string, string | string[] | undefined>>;
   readonly connection?: Connection | undefined;
+  /** From an HTTP request's query or form, where some clients put their credentials. */
+  parameter?(name: string): string | undefined;
+}
+
+/** A dual-stack listener shows an IPv4 client in IPv6 form. */
+export function callerIp({ remoteAddress = "" }: { remoteAddress?: string | undefined }): string {
+  return remoteAddress.replace(/^::ffff:(?=.*\.)/, "");
 }

@@ -3,8 +3,10 @@ import { ServerError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { addressKey, beatTimings, type Host, type InstanceAddress } from "../model/instance.js";
 import type { OverrideEdit } from "../model/service-settings.js";
+import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
 import { checkTimings } from "./discovery.js";
 import { listOf } from "./fields.js";
+import { checkProbeable } from "./health-checks.js";
 import { addressFields, instance, keyOf, metadata, onService, serviceFields } from "./naming-fields.js";
 import { commit, currentService, refusal } from "./naming-log.js";
 import { operation } from "./operation.js";
@@ -22,6 +24,7 @@ export const registerPersistent = operation({
   input: withInstance,
   claims: onService("write"),
   async handle(input, _caller, services) {
+    checkProbeable(input.instance.ip);
     await services.naming.ask("admitPersistent", keyOf(input));
     await commit(services, { type: "register", service: keyOf(input), instance: input.instance });
   },
@@ -81,6 +84,18 @@ export const beat = operation({
     checkTimings(input.instance);
     await naming.ask("registerHeartbeat", { service, instance: input.instance });
     return beatTimings(input.instance).intervalMs;
+  },
+});
+
+/** From this node's view, so that it needs no leader. Disabled instances are found too. */
+export const findInstance = operation({
+  name: "instance.find",
+  input: withAddress,
+  claims: onService("read"),
+  async handle(input, _caller, { office }): Promise<Host | undefined> {
+    const wanted = addressKey(input.instance);
+    const service = await office.mailbox(NAMING_VIEWS).ask("detail", keyOf(input));
+    return service?.hosts.find((host) => addressKey(host) === wanted);
   },
 });
 

@@ -1,20 +1,53 @@
 import type { Server } from "node:http";
-import fastify from "fastify";
+import fastify, { type FastifyReply, type FastifyRequest } from "fastify";
+import { quote } from "../../base/errors.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
-import { checkReadiness, readMetrics } from "../../operations/monitoring.js";
+import { Call, type HttpSettings } from "./call.js";
+import { HttpError } from "./failures.js";
+import { HTTP_LIMITS } from "./limits.js";
+import { endpointsOf } from "./route.js";
+import { Router } from "./router.js";
+import { ROUTES } from "./routes.js";
 
-export async function createHttpListener(dispatcher: Dispatcher): Promise<Server> {
-  const app = fastify();
-  app.get("/nacos/v1/console/health/liveness", () => "OK");
-  app.get("/nacos/v1/console/health/readiness", (request, reply) =>
-    dispatcher.run(checkReadiness, undefined, request).then(
-      () => "OK",
-      (error: Error) => reply.code(503).send(error.message),
-    ),
-  );
-  app.get("/nacos/actuator/prometheus", (request, reply) => {
-    reply.type("text/plain; version=0.0.4; charset=utf-8");
-    return dispatcher.run(readMetrics, undefined, request);
+const METHODS_WITH_BODIES = ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
+const METHODS = ["GET", "HEAD", ...METHODS_WITH_BODIES];
+
+export async function createHttpListener(dispatcher: Dispatcher, settings: HttpSettings): Promise<Server> {
+  const site = { dispatcher, settings, endpoints: ROUTES.flatMap(endpointsOf) };
+  const router = new Router(site);
+  const base = settings.contextPath === "/" ? "" : settings.contextPath;
+  const app = fastify({
+    http: { maxHeaderSize: HTTP_LIMITS.headerBytes },
+    requestTimeout: HTTP_LIMITS.receiveMs,
+    // The router reads the query, once it knows in which shape to tell a failure.
+    routerOptions: { querystringParser: (text) => ({ text }), maxParamLength: HTTP_LIMITS.headerBytes },
+  });
+  // The router reads the body too, once it knows the route's limit.
+  for (const method of METHODS_WITH_BODIES) app.addHttpMethod(method, { overrideExisting: true });
+
+  const handle = (path: string, request: FastifyRequest, reply: FastifyReply, segments?: object): void =>
+    router.handle(
+      new Call(site, path, request.raw, reply.raw),
+      (request.query as { text: string }).text,
+      segments,
+    );
+
+  app.route<{ Params: { "*": string } }>({
+    method: METHODS,
+    url: `${base}/*`,
+    handler: (request, reply) => handle(`/${request.params["*"]}`, request, reply),
+  });
+  for (const { method, path } of site.endpoints.filter(({ path }) => path.includes("{"))) {
+    app.route({
+      method,
+      url: base + path.replace(/\{(\w+)\}/g, ":$1"),
+      handler: (request, reply) => handle(path, request, reply, request.params as object),
+    });
+  }
+  app.setNotFoundHandler(({ raw, url }, reply) => {
+    const [path = ""] = url.split("?");
+    const message = `nothing is served at ${quote(path)}; the context path is ${settings.contextPath}`;
+    router.fail(new Call(site, path, raw, reply.raw), new HttpError([404, "notFound"], message));
   });
   await app.ready();
   return app.server;

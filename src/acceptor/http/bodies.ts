@@ -1,0 +1,42 @@
+import type { IncomingMessage } from "node:http";
+import { ServerError } from "../../base/errors.js";
+import { HttpError } from "./failures.js";
+
+/** Reads request bodies, and bounds the bytes of all those that are still arriving. */
+export class Bodies {
+  private arrivingBytes = 0;
+
+  constructor(private readonly maxArrivingBytes: number) {}
+
+  /** Calls back once, or never if the client goes away. The rest of a refused body is discarded. */
+  read(request: IncomingMessage, maxBytes: number, done: (body: Buffer | ServerError) => void): void {
+    if (Number(request.headers["content-length"]) > maxBytes) {
+      done(tooLarge(maxBytes));
+      return;
+    }
+    let chunks: Buffer[] | undefined = [];
+    let bytes = 0;
+    const finish = (outcome?: Buffer | ServerError): void => {
+      if (!chunks) return;
+      chunks = undefined;
+      this.arrivingBytes -= bytes;
+      if (outcome) done(outcome);
+    };
+    request.on("data", (chunk: Buffer) => {
+      if (!chunks) return;
+      chunks.push(chunk);
+      bytes += chunk.length;
+      this.arrivingBytes += chunk.length;
+      if (bytes > maxBytes) finish(tooLarge(maxBytes));
+      // A body that comes in one piece waits for nothing, so slow uploads cannot shut heartbeats out.
+      else if (chunks.length > 1 && this.arrivingBytes > this.maxArrivingBytes)
+        finish(new ServerError("overloaded", "too many requests are arriving; retry shortly"));
+    });
+    request.on("end", () => finish(chunks?.length === 1 ? chunks[0] : Buffer.concat(chunks ?? [])));
+    request.on("error", () => finish());
+  }
+}
+
+function tooLarge(maxBytes: number): HttpError {
+  return new HttpError([413, "invalid"], `the body is larger than ${maxBytes} bytes`);
+}

@@ -1,0 +1,106 @@
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { LIMITS } from "../../base/limits.js";
+import { type Caller, callerIp } from "../../operations/caller.js";
+import type { Dispatcher } from "../../operations/dispatcher.js";
+import type { Operation } from "../../operations/operation.js";
+import { parseJson } from "../../wire/json-body.js";
+import { badParameter } from "./failures.js";
+import { NO_PARAMETERS } from "./form.js";
+import type { ApiVersion, Endpoint } from "./route.js";
+
+export interface HttpSettings {
+  contextPath: string;
+  allowedHosts: readonly string[];
+  auth: string;
+  advertise: string;
+  port: number;
+  maxBytesInFlight: number;
+}
+
+/** What all the calls of one acceptor share. */
+export interface Site {
+  readonly dispatcher: Dispatcher;
+  readonly settings: HttpSettings;
+  readonly endpoints: readonly Endpoint[];
+}
+
+const TRUE = /^(?:true|yes|on|1)$/i;
+const FALSE = /^(?:false|no|off|0)$/i;
+
+/** One HTTP request. Its query and its form are one set of parameters, and the query wins a clash. */
+export class Call implements Caller {
+  readonly ip: string;
+  readonly headers: IncomingHttpHeaders;
+  query = NO_PARAMETERS;
+  form = NO_PARAMETERS;
+  /** A JSON body, or the file of an upload. */
+  body: Buffer | undefined;
+  bytes = 0;
+  endpoint: Endpoint | undefined;
+
+  constructor(
+    readonly site: Site,
+    /** Below the context path. */
+    readonly path: string,
+    readonly request: IncomingMessage,
+    readonly response: ServerResponse,
+  ) {
+    this.ip = callerIp(request.socket);
+    this.headers = request.headers;
+  }
+
+  get version(): ApiVersion {
+    return (this.endpoint as Endpoint).version;
+  }
+
+  run<Input, Output>(operation: Operation<Input, Output>, input?: unknown): Promise<Output> {
+    return this.site.dispatcher.run(operation, input, this, this.bytes);
+  }
+
+  /** Exactly as sent. */
+  parameter(name: string): string | undefined {
+    const value = this.query[name] ?? this.form[name];
+    return typeof value === "object" ? value[0] : value;
+  }
+
+  /** Trimmed, and undefined if blank. */
+  text(name: string): string | undefined {
+    return this.parameter(name)?.trim() || undefined;
+  }
+
+  /** From a list with commas, a repeated parameter or both. */
+  list(name: string): string[] {
+    const given = [this.query[name] ?? this.form[name] ?? []].flat();
+    return given.flatMap((items) => items.split(",").map((item) => item.trim())).filter(Boolean);
+  }
+
+  number(name: string): number | undefined {
+    const text = this.text(name);
+    if (text === undefined) return undefined;
+    const value = Number(text);
+    if (!Number.isFinite(value)) throw badParameter(name, "must be a number");
+    return value;
+  }
+
+  boolean(name: string): boolean | undefined {
+    const text = this.text(name);
+    if (text === undefined) return undefined;
+    if (TRUE.test(text)) return true;
+    if (FALSE.test(text)) return false;
+    throw badParameter(name, "must be true or false");
+  }
+
+  json(name: string): unknown {
+    const text = this.text(name);
+    try {
+      return text && parseJson(Buffer.from(text));
+    } catch {
+      throw badParameter(name, `must be JSON that nests at most ${LIMITS.jsonDepth} levels`);
+    }
+  }
+
+  /** The name must be in lower case. */
+  header(name: string): string | undefined {
+    return this.headers[name] as string | undefined;
+  }
+}

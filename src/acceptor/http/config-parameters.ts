@@ -1,0 +1,33 @@
+import { DEFAULT_NAMESPACE } from "../../model/namespace.js";
+import type { Call } from "./call.js";
+import type { ApiVersion } from "./route.js";
+
+/** What each version calls the fields that they do not all call the same. */
+export const SPELLING = {
+  1: { namespace: "tenant", group: "group", configTags: "config_tags", srcUser: "src_user" },
+  2: { namespace: "namespaceId", group: "group", configTags: "configTags", srcUser: "srcUser" },
+  3: { namespace: "namespaceId", group: "groupName", configTags: "configTags", srcUser: "srcUser" },
+} as const;
+
+/** The parameters that name a config, followed by others. */
+export function configAnd(others = ""): (version: ApiVersion) => string {
+  return (version) => `${SPELLING[version].namespace} ${SPELLING[version].group}* dataId* ${others}`.trim();
+}
+
+export function configIn(call: Call): { namespace?: string; group?: string; dataId?: string } {
+  const { namespace, group } = SPELLING[call.version];
+  return { namespace: call.text(namespace), group: call.text(group), dataId: call.text("dataId") };
+}
+
+export function authorIn(call: Call): string | undefined {
+  return call.text("src_user") ?? call.text("srcUser");
+}
+
+export function idsIn(call: Call): number[] {
+  return call.list("ids").map(Number);
+}
+
+/** Before version 3, the default namespace is shown as "". */
+export function shownNamespace(namespace: string, version: ApiVersion): string {
+  return version < 3 && namespace === DEFAULT_NAMESPACE ? "" : namespace;
+}

@@ -1,0 +1,14 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** docs/http.md lists these for users. */
+export const HTTP_LIMITS = {
+  /** As in Nacos. The npm client sends an instance's metadata in the query. */
+  headerBytes: 512 * KIB,
+  bodyBytes: 4 * MIB,
+  /** For the routes that take configs: room for a content of 10 MiB with every byte escaped. */
+  largeBodyBytes: 32 * MIB,
+  parameters: 1000,
+  /** From a request's first byte to its last. */
+  receiveMs: 120_000,
+} as const;

@@ -1,0 +1,60 @@
+import type { Host } from "../../model/instance.js";
+import type { ServiceDetail } from "../../model/naming-views.js";
+import { type ServiceName, serviceKey } from "../../model/service.js";
+import type { ClusterSettings, HealthChecker } from "../../model/service-settings.js";
+import { encodeHosts } from "../../wire/hosts.js";
+import type { JsonObject } from "../../wire/json-body.js";
+import type { ApiVersion } from "./route.js";
+
+export const NO_SELECTOR = { type: "none", contextType: "NONE" };
+
+/** Through the encoder of host lists, so that a host looks the same wherever it is shown. */
+export function hostShapes(service: ServiceName, hosts: readonly Host[]): JsonObject[] {
+  return JSON.parse(new TextDecoder().decode(encodeHosts(serviceKey(service), hosts)));
+}
+
+/** The password of a MySQL check is never shown. */
+export function checkerShape(checker: HealthChecker): object {
+  return checker.type === "MYSQL" ? { ...checker, pwd: undefined } : checker;
+}
+
+function clusterShape(cluster: ClusterSettings): object {
+  return { healthChecker: checkerShape(cluster.checker), metadata: JSON.parse(cluster.metadataJson) };
+}
+
+export function serviceShape(service: ServiceDetail, version: ApiVersion, withHosts = false): object {
+  const { namespace, group: groupName, name, protectThreshold, ephemeral, clusters, hosts } = service;
+  const shared = {
+    groupName,
+    protectThreshold,
+    metadata: JSON.parse(service.metadataJson),
+    selector: NO_SELECTOR,
+  };
+  if (version === 1) {
+    const shapes = clusters.map((cluster) => ({ name: cluster.name, ...clusterShape(cluster) }));
+    return { namespaceId: namespace, name, ...shared, clusters: shapes };
+  }
+  const entries = clusters.map((cluster) => [
+    cluster.name,
+    {
+      clusterName: cluster.name,
+      ...clusterShape(cluster),
+      healthyCheckPort: cluster.checkPort,
+      useInstancePortForCheck: cluster.useInstancePort,
+      hosts: withHosts
+        ? hostShapes(
+            service,
+            hosts.filter((host) => host.cluster === cluster.name),
+          )
+        : null,
+    },
+  ]);
+  const clusterMap = Object.fromEntries(entries);
+  return {
+    [version === 2 ? "namespace" : "namespaceId"]: namespace,
+    serviceName: name,
+    ...shared,
+    clusterMap,
+    ephemeral,
+  };
+}

@@ -1,0 +1,133 @@
+import { isUtf8 } from "node:buffer";
+import { quote, ServerError } from "../../base/errors.js";
+import { Bodies } from "./bodies.js";
+import type { Call, Site } from "./call.js";
+import { badParameter, failureReply, HttpError } from "./failures.js";
+import { parseForm, parseUpload } from "./form.js";
+import { HTTP_LIMITS } from "./limits.js";
+import { guardOrigin } from "./origin-guard.js";
+import { type Reply, replyOf } from "./reply.js";
+import type { Endpoint } from "./route.js";
+
+/** The endpoints of one method and path. Those that need a flag come first. */
+interface Choice {
+  endpoints: Endpoint[];
+  maxBodyBytes: number;
+}
+
+function send({ response }: Call, { status, headers, body }: Reply): void {
+  response.writeHead(status, headers).end(body);
+}
+
+function choose(call: Call, { endpoints }: Choice): Endpoint {
+  for (const endpoint of endpoints) {
+    const { flag, required } = endpoint;
+    if (flag && call.parameter(flag[0])?.toLowerCase() !== flag[1].toLowerCase()) continue;
+    call.endpoint = endpoint;
+    for (const name of required) if (!call.text(name)) throw badParameter(name, "is required", "missing");
+    return endpoint;
+  }
+  const flags = endpoints.map(({ flag }) => flag?.join("="));
+  throw badParameter(flags.join(" or "), "is required", "missing");
+}
+
+/**
+ * Takes a request from its path to its reply. Nacos picks a handler by parameters as well as by path,
+ * so the tables are looked up here. That also spares each acceptor the start-up time and memory of
+ * giving fastify hundreds of routes.
+ */
+export class Router {
+  private readonly paths = new Map<string, Map<string, Choice>>();
+  private readonly bodies: Bodies;
+  private readonly allowedHosts: string[] | undefined;
+
+  constructor(private readonly site: Site) {
+    const { auth, allowedHosts, advertise, maxBytesInFlight } = site.settings;
+    this.bodies = new Bodies(maxBytesInFlight);
+    // Tokens travel in headers and parameters, never in cookies, so with login a page gains nothing.
+    this.allowedHosts = auth === "on" ? undefined : [...allowedHosts, advertise.replace(/:\d+$/, "")];
+    for (const endpoint of site.endpoints) {
+      const methods = this.paths.get(endpoint.path) ?? new Map<string, Choice>();
+      const choice = methods.get(endpoint.method) ?? { endpoints: [], maxBodyBytes: HTTP_LIMITS.bodyBytes };
+      choice.endpoints[endpoint.flag ? "unshift" : "push"](endpoint);
+      choice.maxBodyBytes = Math.max(choice.maxBodyBytes, endpoint.route.maxBodyBytes ?? 0);
+      this.paths.set(endpoint.path, methods.set(endpoint.method, choice));
+    }
+  }
+
+  /** `segments` are the values of the parameters in the call's path. */
+  handle(call: Call, query: string, segments?: object): void {
+    try {
+      const { headers } = call;
+      if (this.allowedHosts) guardOrigin(headers, this.allowedHosts);
+      const choice = this.find(call);
+      call.bytes = query.length;
+      call.query = parseForm(query);
+      if (segments) call.query = Object.assign(Object.create(null), call.query, segments);
+      if ((headers["content-length"] ?? "0") === "0" && headers["transfer-encoding"] === undefined) {
+        this.serve(call, choice);
+      } else {
+        this.bodies.read(call.request, choice.maxBodyBytes, (body) => this.receive(call, choice, body));
+      }
+    } catch (error) {
+      this.fail(call, error);
+    }
+  }
+
+  fail(call: Call, error: unknown): void {
+    const failure = error instanceof ServerError ? error : this.site.dispatcher.unexpected(call.path, error);
+    send(call, failureReply(failure, call.path, call.endpoint));
+  }
+
+  private find({ path, request: { method }, response }: Call): Choice {
+    const methods = this.paths.get(path) ?? this.paths.get(`/${path.split("/").filter(Boolean).join("/")}`);
+    if (!methods) {
+      const codes = path.startsWith("/v1/ns/") ? ([501, "other"] as const) : ([404, "notFound"] as const);
+      throw new HttpError(codes, `no such API: ${quote(path)}`);
+    }
+    const choice = methods.get(method === "HEAD" ? "GET" : (method as string));
+    if (choice) return choice;
+    const allowed = [...methods.keys()].join(", ");
+    response.setHeader("Allow", allowed);
+    throw new HttpError([405, "invalid"], `${quote(path)} takes only ${allowed}`);
+  }
+
+  private receive(call: Call, choice: Choice, body: Buffer | ServerError): void {
+    try {
+      if (body instanceof ServerError) throw body;
+      call.bytes += body.length;
+      const type = call.headers["content-type"] ?? "";
+      if (/^multipart\//i.test(type)) {
+        this.receiveUpload(call, choice, body, type).catch((error) => this.fail(call, error));
+        return;
+      }
+      call.body = body;
+      if (type === "" || /^application\/x-www-form-urlencoded/i.test(type)) {
+        if (!isUtf8(body)) throw new ServerError("invalid", "parameters must be encoded in UTF-8");
+        call.form = parseForm(body.toString());
+      }
+      this.serve(call, choice);
+    } catch (error) {
+      this.fail(call, error);
+    }
+  }
+
+  private async receiveUpload(call: Call, choice: Choice, body: Buffer, type: string): Promise<void> {
+    ({ fields: call.form, file: call.body } = await parseUpload(body, type));
+    this.serve(call, choice);
+  }
+
+  private serve(call: Call, choice: Choice): void {
+    const { route, version } = choose(call, choice);
+    const answer = (result: unknown): void => {
+      try {
+        send(call, replyOf(result, version));
+      } catch (error) {
+        this.fail(call, error);
+      }
+    };
+    const result = route.serve(call);
+    if (result instanceof Promise) result.then(answer, (error) => this.fail(call, error));
+    else answer(result);
+  }
+}

@@ -1,0 +1,113 @@
+import { z } from "zod";
+import type { Claim } from "../model/access.js";
+import type { ServiceDetail, ServiceSummary } from "../model/naming-views.js";
+import { parseServiceKey, type ServiceName, serviceKey } from "../model/service.js";
+import { wildcardMatcher } from "../model/wildcard.js";
+import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
+import { pageFields, rangeOf } from "./config-fields.js";
+import { namespaceId, plainName, text, unsetAs } from "./fields.js";
+import { type Operation, operation } from "./operation.js";
+import type { Services } from "./services.js";
+
+/* What operators and monitoring ask about many services at once. */
+
+/** Few enough that the state thread is soon free for other work. */
+const SERVICES_PER_TURN = 100;
+
+/**
+ * Nacos takes a regular expression, with which a caller could stall a thread. This reads what people
+ * type there: text to find anywhere, `*` or `.*` for any text, and `^` or `$` to anchor it.
+ */
+function searchMatcher(pattern: string): (name: string) => boolean {
+  const inner = pattern
+    .replace(/^\^|\$$/g, "")
+    .replaceAll(".*", "*")
+    .replaceAll("\\.", ".");
+  return wildcardMatcher(`${pattern.startsWith("^") ? "" : "*"}${inner}${pattern.endsWith("$") ? "" : "*"}`);
+}
+
+function reading(service: ServiceName): Claim {
+  const { namespace, group, name } = service;
+  return { action: "read", resource: { kind: "naming", namespace, group, name } };
+}
+
+async function serviceNames(
+  { office }: Services,
+  namespace: string,
+  skipEmpty: boolean,
+): Promise<ServiceName[]> {
+  return (await office.mailbox(NAMING_VIEWS).ask("serviceKeys", { namespace, skipEmpty })).map(
+    parseServiceKey,
+  );
+}
+
+async function detailsOf({ office }: Services, names: ServiceName[]): Promise<ServiceDetail[]> {
+  const views = office.mailbox(NAMING_VIEWS);
+  const details: ServiceDetail[] = [];
+  for (let at = 0; at < names.length; at += SERVICES_PER_TURN) {
+    const asked = names
+      .slice(at, at + SERVICES_PER_TURN)
+      .map((name) => views.ask("detail", serviceKey(name)));
+    details.push(...(await Promise.all(asked)).filter((detail) => detail !== undefined));
+  }
+  return details;
+}
+
+const search = z.object({
+  namespace: namespaceId,
+  groupNameParam: unsetAs(text(256), ""),
+  serviceNameParam: unsetAs(text(1024), ""),
+  skipEmpty: unsetAs(z.boolean(), false),
+  ...pageFields,
+});
+
+export interface ServicePage<Item> {
+  totalCount: number;
+  pageNo: number;
+  pageSize: number;
+  items: Item[];
+}
+
+/** Ordered by group and then name. `pageSize` in the answer is the one used. */
+function searching<Item extends ServiceName>(
+  name: string,
+  describe: (services: Services, names: ServiceName[]) => Promise<Item[]>,
+): Operation<z.output<typeof search>, ServicePage<Item>> {
+  return {
+    name,
+    input: search,
+    claims: () => [],
+    async handle(input, _caller, services) {
+      await services.consensus.readBarrier();
+      const groupMatches = searchMatcher(input.groupNameParam);
+      const nameMatches = searchMatcher(input.serviceNameParam);
+      const names = await serviceNames(services, input.namespace, input.skipEmpty);
+      const found = names.filter(({ group, name }) => groupMatches(group) && nameMatches(name));
+      const { offset, limit } = rangeOf(input);
+      const items = await describe(services, found.slice(offset, offset + limit));
+      return { totalCount: found.length, pageNo: input.pageNo, pageSize: input.pageSize, items };
+    },
+    filter: (page, allows) => ({ ...page, items: page.items.filter((item) => allows(reading(item))) }),
+  };
+}
+
+export const searchServices = searching<ServiceSummary>("service.search", ({ office }, names) =>
+  office.mailbox(NAMING_VIEWS).ask("summaries", names),
+);
+
+export const searchServiceDetails = searching("service.search-details", detailsOf);
+
+/** Every service with instances, in one namespace or in all. It needs no leader: monitoring matters most in an outage. */
+export const listScrapeTargets = operation({
+  name: "service.scrape-targets",
+  input: z.object({ namespace: unsetAs(plainName, undefined), serviceName: unsetAs(text(512), undefined) }),
+  claims: () => [],
+  async handle({ namespace, serviceName }, _caller, services) {
+    const namespaces = namespace
+      ? [namespace]
+      : await services.office.mailbox(NAMING_VIEWS).ask("namespaces", undefined);
+    const names = (await Promise.all(namespaces.map((each) => serviceNames(services, each, true)))).flat();
+    return detailsOf(services, serviceName ? names.filter(({ name }) => name === serviceName) : names);
+  },
+  filter: (details, allows) => details.filter((detail) => allows(reading(detail))),
+});
