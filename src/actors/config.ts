@@ -10,12 +10,7 @@ import type { ConfigStore } from "../model/config-store.js";
 import type { ChangeStamps } from "../runtime/change-stamps.js";
 import type { ConsensusClient } from "../runtime/consensus-client.js";
 import type { Handlers, Mailbox } from "../runtime/mailbox.js";
-import {
-  CONFIG,
-  type ConfigListenersProtocol,
-  type ConfigProtocol,
-  configListenersAddress,
-} from "../runtime/protocols/config.js";
+import { CONFIG, type ConfigListenersProtocol, type ConfigProtocol } from "../runtime/protocols/config.js";
 import type { Surroundings } from "../runtime/surroundings.js";
 import { ConfigScans } from "./config-scans.js";
 import { FuzzySource } from "./fuzzy-source.js";
@@ -63,7 +58,7 @@ export class ConfigActor {
   private handlers(): Handlers<ConfigProtocol> {
     const rows = this.machine.tables;
     return {
-      attach: (acceptor) => this.acceptors.push(this.world.office.mailbox(configListenersAddress(acceptor))),
+      attach: (listeners) => this.acceptors.push(this.world.office.mailbox(listeners)),
       versions: (key, reply) =>
         reply.ok(rows.get("heads", key)?.versions.map(({ details: _details, ...served }) => served) ?? []),
       content: (contentId, reply) => reply.ok(rows.get("contents", contentId)),

@@ -79,7 +79,7 @@ export class ConfigListeners {
       replaced: (): void => changed(this.topicsByKey.keys()),
       list: (filter, reply): void => reply.ok(this.list(filter)),
     });
-    office.mailbox(CONFIG).tell("attach", acceptor);
+    office.mailbox(CONFIG).tell("attach", configListenersAddress(acceptor));
   }
 
   /**

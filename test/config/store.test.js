@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { suite } from "uvu";
+import { ConfigMachine } from "#src/config/machine.js";
 import { LmdbConfigStore } from "#src/storage/config-store.js";
 import { ConfigStoreFile } from "#src/storage/config-store-file.js";
+import { originAt, writeOf } from "../support/config-commands.js";
 import { eventually } from "../support/eventually.js";
+import { ManualClock } from "../support/manual-clock.js";
 
 const test = suite("config store");
 let directory;
@@ -142,6 +145,25 @@ test("a file of another format is refused and left alone", async () => {
   };
   await assert.rejects(reopen(stampAsNewer), { code: "cannot-start", message: /has format 2/ });
   assert.deepEqual(files(), ["1.mdb"]);
+});
+
+test("under endless rewriting the file stops growing", async () => {
+  const machine = new ConfigMachine(store, new ManualClock(), { changed() {} });
+  let index = 0;
+  machine.apply(["setRetention", { maxBytes: 2 ** 20 }], ++index);
+  const sizeAfter = async (commits) => {
+    for (let left = commits; left > 0; left--) {
+      for (let n = 0; n < 100; n++) {
+        const writes = [writeOf(`public+G+c${n}`, String(index).padEnd(200 + ((index * 7919) % 9000)))];
+        machine.apply(["publish", { writes, origin: originAt(0) }], ++index);
+      }
+      await new Promise((resolve) => machine.store.sync(index, resolve));
+    }
+    return statSync(join(directory, files()[0])).size;
+  };
+  const [settled, later] = [await sizeAfter(15), await sizeAfter(45)];
+  assert.ok(later < settled * 1.5, `it grew from ${settled} to ${later} bytes`);
+  assert.equal(machine.tables.backlogBytes, 0);
 });
 
 test.run();

@@ -18,8 +18,8 @@ export type ListenerFilter = { key: ConfigKey } | { ip: string; namespace: strin
 
 /** Reads of this node's state. To be current, one must follow a read barrier. Writes go to Raft. */
 export interface ConfigProtocol {
-  /** From now on, the acceptor is told of every config that changes. */
-  attach(acceptor: number): void;
+  /** From now on, that address is told of every config that changes. */
+  attach(listeners: Address<ConfigListenersProtocol>): void;
   versions(key: ConfigKey): ServedVersion[];
   /** Undefined once no version or revision uses it. */
   content(contentId: number): Uint8Array | undefined;
