@@ -1,3 +1,4 @@
+import { Configs } from "./configs.js";
 import { Ledger } from "./ledger.js";
 
 /**
@@ -10,4 +11,4 @@ import { Ledger } from "./ledger.js";
  * - `verify()` runs once the faults have ended and the cluster has settled. It may run the cluster on.
  * - `static faultyMs`, if given, is how long the faults last.
  */
-export const WORKLOADS = { ledger: Ledger };
+export const WORKLOADS = { configs: Configs, ledger: Ledger };
