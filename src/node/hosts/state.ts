@@ -1,10 +1,16 @@
 import { serveFuzzyServices } from "../../actors/fuzzy-services.js";
 import { hostConfig } from "./config.js";
+import { hostPeers } from "./distro-pool.js";
 import type { HostContext, Hosted } from "./host.js";
 import { hostNaming } from "./naming.js";
 import { hostReplica } from "./replica.js";
 
 export async function hostState(context: HostContext): Promise<Hosted> {
+  const { peers, ...pool } = hostPeers(context);
+  const consensus = context.consensus();
+  consensus.watch(({ nodeId: self, members }) => {
+    peers.show({ self, members: members.map((member) => ({ ...member, reachable: true, phase: "ready" })) });
+  });
   const naming = hostNaming(context);
   serveFuzzyServices(context.world.office, naming);
   const config = await hostConfig(context);
@@ -12,7 +18,7 @@ export async function hostState(context: HostContext): Promise<Hosted> {
   return {
     async stop(): Promise<void> {
       replica.stop();
-      await config.stop();
+      await Promise.all([config.stop(), pool.stop()]);
     },
   };
 }
