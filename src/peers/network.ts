@@ -100,23 +100,24 @@ export class PeerNetwork implements PeerLinks {
     outlet.route = { state: "linked", link };
     outlet.retryMs = FIRST_RETRY_MS;
     outlet.trouble = undefined;
-    log.info({ peer: address, version: link.version }, "linked to a peer");
+    log.info({ peer: address, channel, version: link.version }, "linked to a peer");
     for (const message of held.splice(0)) link.send(message);
     onLink(address, true);
 
     const reason = await link.receive(onMessage);
     if (signal.aborted) return;
-    log.warn({ peer: address, reason }, "lost the link to a peer");
+    log.warn({ peer: address, channel, reason }, "lost the link to a peer");
     this.rest(outlet);
     onLink(address, false);
   }
 
   private failed(address: string, outlet: Outlet, error: Error): void {
+    const { channel, log } = this.options;
     const refused = error instanceof ServerError;
     const trouble = refused ? error.message : "unreachable";
     if (trouble !== outlet.trouble) {
       const message = refused ? "a peer and this node refuse each other" : "cannot reach a peer";
-      this.options.log.warn({ peer: address, reason: error.message }, message);
+      log.warn({ peer: address, channel, reason: error.message }, message);
     }
     outlet.trouble = trouble;
     this.rest(outlet);

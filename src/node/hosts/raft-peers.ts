@@ -1,11 +1,13 @@
+import { PROTOCOL_VERSIONS } from "../../model/peer.js";
 import type { PeerLinks, RaftInputs } from "../../model/raft-ports.js";
 import type { Credentials, Identity } from "../../peers/handshake.js";
 import { PeerListener } from "../../peers/listener.js";
 import { PeerNetwork } from "../../peers/network.js";
 import type { HostContext } from "./host.js";
 
-const PROTOCOL_VERSIONS = { oldest: 1, newest: 1 };
-const RAFT_CHANNEL = "raft";
+const ENTRY_CHANNEL = "raft";
+/** Has connections of its own, so that a heartbeat never waits behind a large entry. */
+const CONTROL_CHANNEL = "raft-control";
 
 export interface Peers extends PeerLinks {
   /** Opens the cluster port. */
@@ -23,26 +25,33 @@ export function createPeers(
     secrets: [secret],
     versions: PROTOCOL_VERSIONS,
   });
-  const network = new PeerNetwork({
-    channel: RAFT_CHANNEL,
-    credentials,
-    clock,
-    log,
-    onMessage: (message) => node.inputs().receive(message),
-    onLink(address, up): void {
-      if (!up) node.inputs().linkClosed(address);
-    },
-  });
+  const open = (channel: string): PeerNetwork =>
+    new PeerNetwork({
+      channel,
+      credentials,
+      clock,
+      log,
+      onMessage: (message) => node.inputs().receive(message),
+      onLink(address, up): void {
+        if (!up) node.inputs().linkClosed(address);
+      },
+    });
+  const entries = open(ENTRY_CHANNEL);
+  const control = open(CONTROL_CHANNEL);
   let listener: PeerListener | undefined;
   return {
-    send: (address, message) => network.send(address, message),
+    send: (address, message, urgent) => (urgent ? control : entries).send(address, message),
     async listen(): Promise<void> {
       const { host, clusterPort: port } = settings;
-      const channels = { [RAFT_CHANNEL]: network.accept.bind(network) };
+      const channels = {
+        [ENTRY_CHANNEL]: entries.accept.bind(entries),
+        [CONTROL_CHANNEL]: control.accept.bind(control),
+      };
       listener = await PeerListener.open({ host, port, credentials, channels, log });
     },
     async close(): Promise<void> {
-      network.close();
+      entries.close();
+      control.close();
       await listener?.close();
     },
   };
