@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import * as assert from "uvu/assert";
+import { CLUSTER_PORT_OFFSET } from "#src/model/ports.js";
+import { choosePortSets } from "#src/node/ports.js";
+import { eventually } from "../support/eventually.js";
+import { CLUSTER_ENV, ServerProcess } from "../support/process.js";
+import { metric, temporaryDirectory } from "../support/server.js";
+import { startProxy } from "../support/tcp-proxy.js";
+
+const VOLATILE_DISK = fileURLToPath(new URL("volatile-disk.cjs", import.meta.url));
+/** Frequent snapshots, so that a short run compacts its log and a node that was away needs one. */
+const SETTINGS = { MUSTER_ACCEPTORS: "1", MUSTER_SNAPSHOT_AFTER_KB: "32", MUSTER_HEALTH_CHECKS: "off" };
+
+export const raftMetric = (node, name, labels) => metric(node, `muster_raft_${name}`, labels);
+export const patiently = (check) => eventually(check, 60_000);
+
+/** Real nodes that lose unsynced bytes when killed, each with a proxy before its cluster port. */
+class Rig {
+  nodes = [];
+  proxies = [];
+  #isCut = () => false;
+
+  async add(port, clusterPort, members) {
+    const node = new ServerProcess({
+      port,
+      flags: ["--cluster-port", clusterPort],
+      env: {
+        ...SETTINGS,
+        ...(members && { ...CLUSTER_ENV, MUSTER_MEMBERS: members }),
+        NODE_OPTIONS: `--require ${JSON.stringify(VOLATILE_DISK)}`,
+        FAIL_SYNC_WHILE: join(temporaryDirectory(), "failing"),
+      },
+    });
+    node.clusterPort = clusterPort;
+    const filter = (connection, direction, bytes) => {
+      // A dialer names itself in its first frame.
+      if (direction === "request") {
+        connection.dialer ??= this.nodes.find(({ address }) => bytes.includes(address));
+      }
+      connection.lostBytes ||= connection.dialer !== undefined && this.#isCut(connection.dialer, node);
+      return connection.lostBytes ? undefined : bytes;
+    };
+    this.nodes.push(node);
+    this.proxies.push(
+      await startProxy({ port: port + CLUSTER_PORT_OFFSET, targetPort: clusterPort, filter }),
+    );
+  }
+
+  /** Silently drops what one node sends to another, wherever `isCut(from, to)`. */
+  cut(isCut) {
+    this.#isCut = isCut;
+  }
+
+  isolate(...side) {
+    this.cut((from, to) => side.includes(from) !== side.includes(to));
+  }
+
+  heal() {
+    this.#isCut = () => false;
+    this.resetLinks(({ lostBytes }) => lostBytes);
+  }
+
+  resetLinks(isChosen = () => true) {
+    for (const link of this.proxies.flatMap(({ connections }) => [...connections])) {
+      if (isChosen(link)) link.cut();
+    }
+  }
+
+  others(...excluded) {
+    return this.nodes.filter((node) => !excluded.includes(node));
+  }
+
+  start(nodes = this.nodes) {
+    return Promise.all(nodes.map((node) => node.spawn().ready()));
+  }
+
+  kill(nodes = this.nodes) {
+    return Promise.all(nodes.map((node) => node.child && node.stop("SIGKILL")));
+  }
+
+  leader(among = this.nodes) {
+    return patiently(async () => {
+      const leads = await Promise.all(among.map((node) => raftMetric(node, "role", '"leader"')));
+      assert.is(leads.filter(Boolean).length, 1);
+      return among[leads.indexOf(1)];
+    });
+  }
+
+  /** Waits until every node sees them all, and no other, as voters. */
+  allVote() {
+    return patiently(async () => {
+      for (const node of this.nodes) {
+        assert.equal(
+          [await raftMetric(node, "voters"), await raftMetric(node, "learners")],
+          [this.nodes.length, 0],
+        );
+        assert.is(await raftMetric(node, "role", '"learner"'), 0);
+      }
+    });
+  }
+}
+
+/** Runs `body` with nodes that are not started yet. One node is a standalone. A failure shows their logs. */
+export async function withRig(size, body) {
+  const spare = await choosePortSets("127.0.0.1", size * 2);
+  const ports = spare.splice(0, size);
+  const members = size > 1 ? ports.map((port) => `127.0.0.1:${port}`).join() : undefined;
+  const rig = new Rig();
+  try {
+    for (const port of ports) await rig.add(port, spare.pop(), members);
+    await body(rig);
+  } catch (error) {
+    for (const { address, output } of rig.nodes) console.error(`--- ${address}\n${output.slice(-4000)}`);
+    throw error;
+  } finally {
+    await rig.kill();
+    await Promise.all(rig.proxies.map((proxy) => proxy.close()));
+  }
+}
