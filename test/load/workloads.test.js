@@ -37,7 +37,6 @@ test.before(async () => {
 test.after(() => server.stop());
 
 for (const workload of WORKLOADS.keys()) {
-  if (workload.startsWith("http-")) continue;
   test(`${workload} passes against a node`, async () => {
     const result = await run({ workload });
     assert.equal(result.problems, []);
