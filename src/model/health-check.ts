@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import type { HealthChecker } from "./service-settings.js";
 
 /** The host that a check of this instance address connects to, or undefined unless it names exactly one. */
 export function checkedHostOf(ip: string): string | undefined {
@@ -16,3 +17,22 @@ export function checkHeadersOf(text: string): [name: string, value: string][] {
       return [item.slice(0, Math.max(0, colon)).trim(), item.slice(colon + 1).trim()];
     });
 }
+
+export interface ProbeTarget {
+  /** As registered. */
+  ip: string;
+  port: number;
+  checker: HealthChecker;
+}
+
+export interface ProbeResult {
+  /**
+   * "failed" may be a passing trouble, while "down" is the instance's own clear answer.
+   * "inconclusive" is this node's fault, such as a lack of descriptors, and says nothing of the instance.
+   */
+  outcome: "passed" | "failed" | "down" | "inconclusive";
+  reason?: string;
+}
+
+/** Calls back once, in a later turn. */
+export type Probe = (target: ProbeTarget, done: (result: ProbeResult) => void) => void;

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { ServerError } from "../base/errors.js";
+import { ADMINISTER } from "../model/access.js";
 import { checkedHostOf, checkHeadersOf } from "../model/health-check.js";
 import { DEFAULT_CLUSTER } from "../model/instance.js";
 import type { HealthChecker } from "../model/service-settings.js";
+import { SWITCHES } from "../runtime/protocols/switches.js";
 import { isJsonObject } from "../wire/json-body.js";
-import { plainName, text, unsetAs, wholeNumber } from "./fields.js";
+import { nothing, plainName, text, unsetAs, wholeNumber } from "./fields.js";
 import { keyOf, metadata, onService, serviceFields } from "./naming-fields.js";
 import { commit, currentService } from "./naming-log.js";
 import { operation } from "./operation.js";
@@ -96,4 +98,21 @@ export const setCluster = operation({
       },
     });
   },
+});
+
+export const readSwitches = operation({
+  name: "switches.read",
+  input: nothing,
+  claims: () => [ADMINISTER],
+  async handle(_input, _caller, { consensus, office }) {
+    await consensus.readBarrier();
+    return office.mailbox(SWITCHES).ask("read", undefined);
+  },
+});
+
+export const setSwitches = operation({
+  name: "switches.set",
+  input: z.object({ healthChecks: z.boolean() }),
+  claims: () => [ADMINISTER],
+  handle: (changes, _caller, { consensus }) => consensus.propose<null>("switches", changes),
 });
