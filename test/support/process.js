@@ -45,7 +45,8 @@ export class ServerProcess {
   spawn() {
     const [program, ...args] = this.commandLine();
     const child = spawn(program, args, {
-      env: { ...process.env, ...this.env },
+      // Health checks connect to whatever a test registers, so a test has to ask for them.
+      env: { ...process.env, MUSTER_HEALTH_CHECKS: "off", ...this.env },
       stdio: ["ignore", "pipe", "pipe"],
     });
     this.child = child;

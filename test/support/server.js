@@ -11,9 +11,16 @@ export function temporaryDirectory() {
   return mkdtempSync(join(scratch, "d"));
 }
 
-/** A quiet embedded node on free ports and a new data directory. */
+/** A quiet embedded node on free ports and a new data directory. It connects to no instance unless asked to. */
 export function startTestServer(options = {}) {
-  return startServer({ port: 0, dataDir: temporaryDirectory(), logLevel: "error", acceptors: 1, ...options });
+  return startServer({
+    port: 0,
+    dataDir: temporaryDirectory(),
+    logLevel: "error",
+    acceptors: 1,
+    healthChecks: "off",
+    ...options,
+  });
 }
 
 /** The sum of a metric's samples whose labels include the given text, such as `outcome="ok"`. */
