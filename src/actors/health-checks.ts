@@ -69,7 +69,9 @@ export class HealthChecksActor {
   }
 
   private get mayCheck(): boolean {
-    return Boolean(this.wiring.consensus.view?.leaderId) && !this.world.status.heldBy && this.wiring.switchedOn();
+    return (
+      Boolean(this.wiring.consensus.view?.leaderId) && !this.world.status.heldBy && this.wiring.switchedOn()
+    );
   }
 
   private startRound(): void {
@@ -110,7 +112,9 @@ export class HealthChecksActor {
 
   private report(checks: Check[]): void {
     for (const { service, endpoint, instance, reason } of checks) {
-      const message = instance.healthy ? "an instance failed its health check" : "an instance is healthy again";
+      const message = instance.healthy
+        ? "an instance failed its health check"
+        : "an instance is healthy again";
       this.world.log.info({ service, instance: endpoint, reason }, message);
     }
   }

@@ -96,7 +96,8 @@ export class HealthCheckRounds {
       yield;
       for (const [endpoint, instance] of instances) {
         const cluster = clusters.get(instance.cluster);
-        const isDue = cluster?.checker.type !== "NONE" && !this.open.has(instance) && this.world.isOurs(endpoint);
+        const isDue =
+          cluster?.checker.type !== "NONE" && !this.open.has(instance) && this.world.isOurs(endpoint);
         yield isDue ? { service, endpoint, instance, cluster, doubts: 0, reason: undefined } : undefined;
       }
     }
@@ -155,12 +156,19 @@ export class HealthCheckRounds {
   private judge(check: Check, { outcome, reason }: ProbeResult): void {
     this.results[outcome]++;
     check.reason = reason;
-    if (outcome === "inconclusive" || (outcome === "passed") === check.instance.healthy || !this.stillHolds(check)) {
+    if (
+      outcome === "inconclusive" ||
+      (outcome === "passed") === check.instance.healthy ||
+      !this.stillHolds(check)
+    ) {
       this.release(check);
     } else if (outcome === "down" || ++check.doubts === RESULTS_TO_FLIP) {
       this.world.found(check);
     } else {
-      this.rechecks.set(check, this.clock.monotonicMs() + this.settings.healthCheckIntervalMs / RESULTS_TO_FLIP);
+      this.rechecks.set(
+        check,
+        this.clock.monotonicMs() + this.settings.healthCheckIntervalMs / RESULTS_TO_FLIP,
+      );
       this.wake();
     }
   }

@@ -23,7 +23,11 @@ export function probeHttp(
     };
     request(options, ({ statusCode = 0 }) => {
       if (statusCode === 200 || statusCode === expectedResponseCode) resolve({ outcome: "passed" });
-      else resolve({ outcome: BUSY_STATUSES.has(statusCode) ? "failed" : "down", reason: `status ${statusCode}` });
+      else
+        resolve({
+          outcome: BUSY_STATUSES.has(statusCode) ? "failed" : "down",
+          reason: `status ${statusCode}`,
+        });
     })
       .on("error", reject)
       .end();

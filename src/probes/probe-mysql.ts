@@ -33,7 +33,8 @@ export function probeMysql(
       .query(cmd)
       .on("error", failed)
       .on("result", (row: unknown[]) => {
-        if (asksReadOnly && row[1] === "ON") result = { outcome: "failed", reason: "the server is read-only" };
+        if (asksReadOnly && row[1] === "ON")
+          result = { outcome: "failed", reason: "the server is read-only" };
       })
       // Leaving without a goodbye would put a warning in the server's log at every check.
       .on("end", () => connection.end(() => resolve(result)));

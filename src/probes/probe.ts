@@ -31,9 +31,14 @@ async function converse(socket: Socket, conversation: Conversation, timeoutMs: n
   try {
     return await new Promise((resolve, reject) => {
       // After a stall of this thread, an answer that came in time is read before the time is up.
-      timer = setTimeout(() => setImmediate(reject, new Error(`no answer within ${timeoutMs} ms`)), timeoutMs);
+      timer = setTimeout(
+        () => setImmediate(reject, new Error(`no answer within ${timeoutMs} ms`)),
+        timeoutMs,
+      );
       socket.on("error", reject);
-      once(socket, "connect").then(() => conversation(socket)).then(resolve, reject);
+      once(socket, "connect")
+        .then(() => conversation(socket))
+        .then(resolve, reject);
     });
   } finally {
     clearTimeout(timer);

@@ -27,10 +27,23 @@ function check(settings) {
 test.before(async () => {
   const folder = temporaryDirectory();
   const socketPath = join(folder, "socket");
-  const flags = ["--no-defaults", `--datadir=${join(folder, "data")}`, `--user=${userInfo().username}`, "--skip-name-resolve"];
-  execFileSync("mariadb-install-db", [...flags, "--auth-root-authentication-method=normal", "--skip-test-db"], { env, stdio: "pipe" });
+  const flags = [
+    "--no-defaults",
+    `--datadir=${join(folder, "data")}`,
+    `--user=${userInfo().username}`,
+    "--skip-name-resolve",
+  ];
+  execFileSync(
+    "mariadb-install-db",
+    [...flags, "--auth-root-authentication-method=normal", "--skip-test-db"],
+    { env, stdio: "pipe" },
+  );
   port = await freePort();
-  database = spawn("mariadbd", [...flags, "--bind-address=127.0.0.1", `--port=${port}`, `--socket=${socketPath}`], { env, stdio: "ignore" });
+  database = spawn(
+    "mariadbd",
+    [...flags, "--bind-address=127.0.0.1", `--port=${port}`, `--socket=${socketPath}`],
+    { env, stdio: "ignore" },
+  );
   process.on("exit", () => database.kill("SIGKILL"));
   root = await eventually(() => createConnection({ socketPath, user: "root" }), 60_000);
   await root.query("create user checker identified by 'pä,ss?&'");
@@ -46,8 +59,13 @@ test("a statement that runs passes, and the server sees a polite goodbye", async
     assert.equal(await check({ cmd }), { outcome: "passed" });
   }
   await eventually(async () => {
-    const [rows] = await root.query("show global status where variable_name in ('Aborted_clients', 'Threads_connected')");
-    assert.equal(Object.fromEntries(rows.map(Object.values)), { Aborted_clients: "0", Threads_connected: "1" });
+    const [rows] = await root.query(
+      "show global status where variable_name in ('Aborted_clients', 'Threads_connected')",
+    );
+    assert.equal(Object.fromEntries(rows.map(Object.values)), {
+      Aborted_clients: "0",
+      Threads_connected: "1",
+    });
   });
 });
 
@@ -65,13 +83,19 @@ test("a wrong password or a failing statement is down, with the server's reason"
 
 test("a read-only server fails the read_only statement and no other", async () => {
   await root.query("set global read_only = 1");
-  assert.equal(await check({ cmd: READ_ONLY_QUERY }), { outcome: "failed", reason: "the server is read-only" });
+  assert.equal(await check({ cmd: READ_ONLY_QUERY }), {
+    outcome: "failed",
+    reason: "the server is read-only",
+  });
   assert.is((await check()).outcome, "passed");
 });
 
 test("a statement that hangs runs out of time", async () => {
   const checker = { type: "MYSQL", user: "checker", pwd: "pä,ss?&", cmd: "select sleep(30)" };
-  assert.equal(await probe({ ip: "127.0.0.1", port, checker }, 200), { outcome: "failed", reason: "no answer within 200 ms" });
+  assert.equal(await probe({ ip: "127.0.0.1", port, checker }, 200), {
+    outcome: "failed",
+    reason: "no answer within 200 ms",
+  });
 });
 
 test("a server that has died is down", async () => {

@@ -25,7 +25,9 @@ function rig(nodeId, followers = []) {
     whenCurrent: (done) => node.barriers.push(done),
     submit: (_machine, command) => node.commands.push(command),
   };
-  const raft = { request: (_kind, _message, done) => done({ ok: true, value: { nodeId, members: MEMBERS, followers } }) };
+  const raft = {
+    request: (_kind, _message, done) => done({ ok: true, value: { nodeId, members: MEMBERS, followers } }),
+  };
   new HealthChecksActor(
     { clock, status: {}, office: { mailbox: () => raft } },
     { healthCheckIntervalMs: 1000, healthChecksPerSecond: 5000 },
@@ -53,7 +55,10 @@ test("each instance is checked by one node, and the leader covers for one that i
 test("changes found together are committed as one entry", () => {
   const { barriers, commands, probed } = rig("b");
   barriers[0]({ ok: true });
-  assert.equal(commands.map(({ changes }) => changes.map(({ address }) => address.port)), [probed]);
+  assert.equal(
+    commands.map(({ changes }) => changes.map(({ address }) => address.port)),
+    [probed],
+  );
 });
 
 test("a node that was cut off checks nothing, and never commits what it saw then", () => {

@@ -30,7 +30,10 @@ test("an HTTP check sends its path and headers, and is judged by the status", as
   const outcomes = { 200: "passed", 204: "passed", 302: "failed", 503: "failed", 404: "down", 500: "down" };
   for (const [status, outcome] of Object.entries(outcomes)) {
     const headers = `X-Status: ${status}|Host:orders:80`;
-    assert.is(await outcomeOf(target, { ...HTTP, path: "up?a=1", headers, expectedResponseCode: 204 }), outcome);
+    assert.is(
+      await outcomeOf(target, { ...HTTP, path: "up?a=1", headers, expectedResponseCode: 204 }),
+      outcome,
+    );
   }
   assert.equal([requests[0].url, requests[0].headers.host], ["/up?a=1", "orders:80"]);
   await target.close();

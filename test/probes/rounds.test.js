@@ -36,7 +36,11 @@ function rig({ count = 1, healthy = true, answer, isOurs = () => true }) {
 }
 
 test("a clear refusal counts at once, and other results only three times in a row", () => {
-  for (const [healthy, outcome, probes] of [[true, "down", 1], [true, "failed", 3], [false, "passed", 3]]) {
+  for (const [healthy, outcome, probes] of [
+    [true, "down", 1],
+    [true, "failed", 3],
+    [false, "passed", 3],
+  ]) {
     const { run, probed, found } = rig({ healthy, answer: () => outcome });
     run(2);
     assert.equal([found.length, probed.length], [1, probes], outcome);

@@ -36,6 +36,8 @@ export async function healthOf(connection, serviceName) {
 }
 
 export async function callNaming({ address }, method, path, parameters) {
-  const response = await fetch(`http://${address}/nacos/v1/ns${path}?${new URLSearchParams(parameters)}`, { method });
+  const response = await fetch(`http://${address}/nacos/v1/ns${path}?${new URLSearchParams(parameters)}`, {
+    method,
+  });
   return { status: response.status, text: await response.text() };
 }
