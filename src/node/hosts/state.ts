@@ -1,6 +1,8 @@
 import { serveFuzzyServices } from "../../actors/fuzzy-services.js";
+import { SwitchesMachine } from "../../actors/switches.js";
 import { hostConfig } from "./config.js";
 import { hostPeers } from "./distro-pool.js";
+import { hostHealthChecks } from "./health-checks.js";
 import type { HostContext, Hosted } from "./host.js";
 import { hostNaming } from "./naming.js";
 import { hostReplica } from "./replica.js";
@@ -14,9 +16,12 @@ export async function hostState(context: HostContext): Promise<Hosted> {
   const naming = hostNaming(context);
   serveFuzzyServices(context.world.office, naming);
   const config = await hostConfig(context);
-  const replica = hostReplica(context, { naming: naming.machine, config: config.machine });
+  const switches = new SwitchesMachine(context.world.office);
+  const healthChecks = hostHealthChecks(context, naming.machine, switches);
+  const replica = hostReplica(context, { naming: naming.machine, config: config.machine, switches });
   return {
     async stop(): Promise<void> {
+      healthChecks.stop();
       replica.stop();
       await Promise.all([config.stop(), pool.stop()]);
     },
