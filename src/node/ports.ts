@@ -30,12 +30,8 @@ function around(port: number, wanted: WantedPorts): Ports {
   };
 }
 
-async function checkFree(host: string, ports: Ports): Promise<void> {
-  for (const [purpose, port] of Object.entries({
-    HTTP: ports.port,
-    gRPC: ports.grpcPort,
-    peers: ports.clusterPort,
-  })) {
+async function checkFree(host: string, portsByPurpose: Record<string, number>): Promise<void> {
+  for (const [purpose, port] of Object.entries(portsByPurpose)) {
     const probe = createServer((socket) => socket.destroy());
     await listen(probe, purpose, host, port);
     await once(probe.close(), "close");
@@ -47,7 +43,7 @@ export async function choosePorts(host: string, wanted: WantedPorts): Promise<Po
   for (let attempt = 1; wanted.port === 0; attempt++) {
     const ports = around(randomInt(FREE_PORTS.from, FREE_PORTS.to), wanted);
     try {
-      await checkFree(host, ports);
+      await checkFree(host, { HTTP: ports.port, gRPC: ports.grpcPort, peers: ports.clusterPort });
       return ports;
     } catch (error) {
       if (attempt === ATTEMPTS) throw error;
@@ -66,6 +62,8 @@ export async function choosePorts(host: string, wanted: WantedPorts): Promise<Po
       `--port, --grpc-port and --cluster-port must differ, but are ${Object.values(ports).join(", ")}`,
     );
   }
+  // Found out before any thread starts, a busy port leaves the data directory untouched.
+  await checkFree(host, { HTTP: ports.port, gRPC: ports.grpcPort });
   return ports;
 }
 

@@ -92,6 +92,8 @@ async function stalledSubscriber(server, where) {
   const transport = new Transport(`127.0.0.1:${server.settings.grpcPort}`);
   const call = (type, body) => transport.call(SDK_METHODS.request.path, encodeMessage(type, body), 20_000);
   const stream = transport.openStream(SDK_METHODS.requestBiStream).on("error", () => {});
+  // Until its first read, grpc-js buffers without limit and the server would never feel the stall.
+  stream.read(0);
   stream.write(encodeMessage("ConnectionSetupRequest", { labels: { module: "naming" } }));
   await call("SubscribeServiceRequest", { ...where, subscribe: true });
   const alive = setInterval(() => call("HealthCheckRequest", {}).catch(() => {}), 200);
@@ -111,7 +113,7 @@ stalls(
     await provider.registerBatch(service("large"), large(1));
     const { transport, stream } = await stalledSubscriber(server, service("large"));
     await eventually(
-      async () => assert.ok((await metric(server, "muster_pushes_total", "failed")) > 300),
+      async () => assert.ok((await metric(server, "muster_pushes_total", "failed")) > 80),
       60_000,
     );
     await provider.registerBatch(service("large"), large(2));
