@@ -10,6 +10,8 @@ export const MUSTER = fileURLToPath(import.meta.resolve("#src/cli/main.js"));
 export const CLUSTER_ENV = { MUSTER_CLUSTER_SECRET: "a secret for tests on loopback" };
 
 const running = new Set();
+// Without a handler, the signal would end this process and leave its servers running.
+process.on("SIGTERM", () => process.exit(1));
 process.on("exit", () => {
   for (const child of running) child.kill("SIGKILL");
 });
