@@ -37,3 +37,9 @@ export const NOT_EMPTY: Failure = {
   message:
     "that node belongs to another cluster or was removed from this one; empty its data directory first",
 };
+
+export const NOT_JOINED: Failure = {
+  code: "outcome-unknown",
+  message:
+    "that node has not joined yet; it must be running, with the cluster secret and an empty data directory",
+};

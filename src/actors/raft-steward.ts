@@ -6,7 +6,7 @@ import { SILENCE_TICKS } from "../raft/limits.js";
 import type { Raft } from "../raft/raft.js";
 import type { Reply } from "../runtime/mailbox.js";
 import type { Directory } from "./raft-directory.js";
-import { NO_LEADER, NOT_EMPTY, TIMED_OUT } from "./raft-failures.js";
+import { NO_LEADER, NOT_EMPTY, NOT_JOINED, TIMED_OUT } from "./raft-failures.js";
 import type { Order } from "./raft-messages.js";
 
 const DEADLINE_TICKS = 100;
@@ -65,7 +65,7 @@ export class Steward {
   tick(): void {
     for (const [id, wish] of this.wishes) {
       if (++wish.ticks < DEADLINE_TICKS) this.pursue(id, wish);
-      else this.settle(id, TIMED_OUT);
+      else this.settle(id, wish.invited === undefined ? TIMED_OUT : NOT_JOINED);
     }
     const { leader, log } = this.raft;
     const next = leader?.canChangeMembership ? upkeep(log.membership, this.observer(leader)) : undefined;
