@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { unmapped } from "../probes/udp-socket.js";
 import { UDP_PUSHES } from "../runtime/protocols/udp.js";
 import { unsetAs, wholeNumber } from "./fields.js";
 import { clusterList, keyOf, onService, serviceFields, serviceOf } from "./naming-fields.js";
@@ -25,7 +24,7 @@ export const pollService = operation({
     const { clusters, healthyOnly, udpPort } = input;
     if (udpPort > 0) {
       office.mailbox(UDP_PUSHES).tell("renew", {
-        ip: unmapped(ip),
+        ip,
         port: udpPort,
         service: keyOf(input),
         clusters,

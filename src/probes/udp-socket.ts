@@ -11,7 +11,7 @@ const UNSENT_BYTES = 4 * 1024 * 1024;
 const MAPPED = /^::ffff:(?=.*\.)/;
 
 /** A dual-stack socket shows an IPv4 peer in IPv6 form. */
-export function unmapped(ip: string): string {
+function unmapped(ip: string): string {
   return ip.replace(MAPPED, "");
 }
 

@@ -34,10 +34,3 @@ export async function healthOf(connection, serviceName) {
   const { serviceInfo } = await connection.request("ServiceQueryRequest", { serviceName });
   return Object.fromEntries(serviceInfo.hosts.map(({ port, healthy }) => [port, healthy]));
 }
-
-export async function callNaming({ address }, method, path, parameters) {
-  const response = await fetch(`http://${address}/nacos/v1/ns${path}?${new URLSearchParams(parameters)}`, {
-    method,
-  });
-  return { status: response.status, text: await response.text() };
-}

@@ -65,5 +65,18 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
     () => Object.entries(fuzzyWatches).map(([kind, { watch }]) => [{ kind }, watch.size]),
     ["kind"],
   );
+  gauge(
+    metrics,
+    "muster_udp_subscriptions",
+    "Subscriptions of UDP ports",
+    () => subscriptions.udp.watch.size,
+  );
+  counter(
+    metrics,
+    "muster_udp_pushes_total",
+    "Pushes over UDP",
+    () => Object.entries(subscriptions.udp.counts).map(([outcome, count]) => [{ outcome }, count]),
+    ["outcome"],
+  );
   return acceptor;
 }
