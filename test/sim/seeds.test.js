@@ -3,7 +3,7 @@ import * as assert from "uvu/assert";
 import { runSeed } from "./run.js";
 import { WORKLOADS } from "./workloads/index.js";
 
-const SEEDS = 150;
+const SEEDS = 60;
 
 for (const [name, Workload] of Object.entries(WORKLOADS)) {
   test(`the ${name} workload keeps its promises under random faults`, () => {

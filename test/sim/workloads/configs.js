@@ -6,6 +6,7 @@ import { ChangeStamps } from "#src/runtime/change-stamps.js";
 import { CONFIG } from "#src/runtime/protocols/config.js";
 import { drain, md5, originAt, writeOf } from "../../support/config-commands.js";
 import { emptyConfigDisk, MemoryConfigStore } from "../../support/config-store.js";
+import { Calls } from "./calls.js";
 
 const KEYS = ["public+G+a", "public+G+b", "dev+G+a"];
 const LISTENERS = "config-listeners@acceptor";
@@ -20,7 +21,7 @@ const mainOf = (machine, key) => versionNamed(machine.tables.get("heads", key)?.
 export class Configs {
   #cluster;
   #nodes = new Map();
-  #calls = [];
+  #calls;
   /** By log index: the entry's result, and the MD5 of each config after it. */
   #applied = new Map();
   /** The last entry whose effect any client has been shown. */
@@ -29,6 +30,7 @@ export class Configs {
 
   constructor(cluster) {
     this.#cluster = cluster;
+    this.#calls = new Calls(cluster);
   }
 
   start(node) {
@@ -91,16 +93,8 @@ export class Configs {
 
   verify() {
     const cluster = this.#cluster;
-    let last;
-    cluster.until(() => {
-      if (cluster.leader && (!last || last.outcome?.ok === false))
-        last = this.#submit(cluster.leader, ["setRetention", { maxAgeMs: 2 ** 40, maxBytes: 2 ** 40 }]);
-      return last?.outcome?.ok;
-    });
-    cluster.until(() => this.#calls.every(({ clock, outcome }) => outcome || !clock.alive));
-    cluster.settle();
-    const { members } = cluster.leader.status;
-    const nodes = cluster.running.filter(({ id }) => members.some((member) => member.id === id));
+    const keepAll = ["setRetention", { maxAgeMs: 2 ** 40, maxBytes: 2 ** 40 }];
+    const nodes = this.#calls.finish((leader) => this.#submit(leader, keepAll));
     const rowsOn = (node) => drain(this.#nodes.get(node).machine.snapshot()).items;
     const [first, ...others] = nodes.map(rowsOn);
     for (const rows of others) assert.deepEqual(rows, first, "two nodes differ in their configs or history");
@@ -132,20 +126,15 @@ export class Configs {
   }
 
   #submit(node, command) {
-    const { clock, consensus } = node.threads.acceptor;
-    const call = { clock, outcome: undefined };
-    this.#calls.push(call);
-    consensus.submit("config", command, (outcome) => {
-      call.outcome = outcome;
+    return this.#calls.submit(node.threads.acceptor, "config", command, (outcome) => {
       if (outcome.ok) this.#shownIndex = Math.max(this.#shownIndex, outcome.value.index);
     });
-    return call;
   }
 
   #read(node) {
     const floor = this.#shownIndex;
     const here = this.#nodes.get(node);
-    node.threads.acceptor.consensus.whenCurrent(({ ok }) => {
+    this.#calls.whenCurrent(node.threads.acceptor, ({ ok }) => {
       if (!ok) return;
       assert(here.index >= floor, `${node.name} served entry ${here.index} after ${floor} was shown`);
       const latest = Math.max(0, ...[...this.#applied.keys()].filter((index) => index <= here.index));

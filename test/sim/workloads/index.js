@@ -1,4 +1,5 @@
 import { Configs } from "./configs.js";
+import { Instances } from "./instances.js";
 import { Ledger } from "./ledger.js";
 
 /**
@@ -11,4 +12,4 @@ import { Ledger } from "./ledger.js";
  * - `verify()` runs once the faults have ended and the cluster has settled. It may run the cluster on.
  * - `static faultyMs`, if given, is how long the faults last.
  */
-export const WORKLOADS = { configs: Configs, ledger: Ledger };
+export const WORKLOADS = { configs: Configs, instances: Instances, ledger: Ledger };

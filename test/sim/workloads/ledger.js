@@ -1,4 +1,5 @@
 import assert from "node:assert";
+import { Calls } from "./calls.js";
 
 const KEYS = 6;
 
@@ -80,12 +81,13 @@ class StoredLedgerMachine extends LedgerMachine {
 export class Ledger {
   #cluster;
   #writes = [];
-  #calls = [];
+  #calls;
   /** The latest index of each key that any client has been shown. */
   #shown = new Map();
 
   constructor(cluster) {
     this.#cluster = cluster;
+    this.#calls = new Calls(cluster);
   }
 
   start(node) {
@@ -110,7 +112,7 @@ export class Ledger {
   write(node, key, thread = "acceptor", padding = undefined) {
     const write = { id: this.#writes.length, key, row: undefined, outcome: undefined };
     this.#writes.push(write);
-    this.#call(node, thread, write).submit(machineOf(key), { id: write.id, key, padding }, (outcome) => {
+    this.#calls.submit(node.threads[thread], machineOf(key), { id: write.id, key, padding }, (outcome) => {
       write.outcome = outcome;
       if (outcome.ok) {
         assert.deepEqual(outcome.value, write.row, `write ${write.id} was given another's result`);
@@ -129,7 +131,7 @@ export class Ledger {
   read(node, key, thread = "acceptor") {
     const read = { outcome: undefined };
     const floor = this.#shown.get(key) ?? 0;
-    this.#call(node, thread, read).whenCurrent((outcome) => {
+    this.#calls.whenCurrent(node.threads[thread], (outcome) => {
       const row = this.rowOn(node, key);
       read.outcome = outcome.ok ? { ok: true, value: row } : outcome;
       if (!outcome.ok) return;
@@ -144,29 +146,14 @@ export class Ledger {
   }
 
   verify() {
-    const cluster = this.#cluster;
-    // A stall or an operator's order may outlast the faults, so a first try may still fail.
-    let last;
-    cluster.until(() => {
-      if (cluster.leader && (!last || last.outcome?.ok === false)) last = this.write(cluster.leader, 0);
-      return last?.outcome?.ok;
-    });
-    cluster.until(() => this.#calls.every(({ clock, call }) => call.outcome || !clock.alive));
-    cluster.settle();
+    const members = this.#calls.finish((leader) => this.write(leader, 0));
     const latest = new Map();
     for (const { key, row } of this.#writes)
       if (row && row.index > (latest.get(key)?.index ?? 0)) latest.set(key, row);
-    const { members } = cluster.leader.status;
-    for (const node of cluster.running.filter(({ id }) => members.some((member) => member.id === id))) {
+    for (const node of members) {
       for (const [key, row] of latest)
         assert.deepEqual(this.rowOn(node, key), row, `${node.name} differs at key ${key}`);
     }
-  }
-
-  #call(node, thread, call) {
-    const { clock, consensus } = node.threads[thread];
-    this.#calls.push({ clock, call });
-    return consensus;
   }
 
   #show({ key, index }) {
