@@ -1,10 +1,10 @@
-import { Registry } from "prom-client";
 import { systemClock } from "../base/clock.js";
 import { ServerError } from "../base/errors.js";
 import { ChangeStamps } from "../runtime/change-stamps.js";
 import { ConsensusClient } from "../runtime/consensus-client.js";
 import { Feed } from "../runtime/feed.js";
 import type { Reply } from "../runtime/mailbox.js";
+import type { Metrics } from "../runtime/metrics.js";
 import { NodeStatus } from "../runtime/node-status.js";
 import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
@@ -40,7 +40,7 @@ export function runWorker({ worker, settings, channels, statusMemory, stampsMemo
   for (const thread of placed.filter((one) => one.worker === worker)) {
     const feed = new Feed(systemClock, status, office.mailbox(SUPERVISOR));
     const world = { clock: systemClock, office, status, log: feed.log, trace: feed };
-    const metrics = new Registry();
+    const metrics: Metrics = [];
     measureThread(metrics, thread.name, feed);
     if (thread.kind === "state") measureProcess(metrics, status);
 
@@ -58,7 +58,7 @@ export function runWorker({ worker, settings, channels, statusMemory, stampsMemo
     office.host(threadAddress(thread.name), {
       start: (_nothing, reply) => replyWith(reply, start()),
       stop: (_nothing, reply) => replyWith(reply, stop()),
-      metrics: (_nothing, reply) => replyWith(reply, metrics.getMetricsAsJSON()),
+      metrics: (_nothing, reply) => reply.ok(metrics.map((collect) => collect())),
     });
   }
 }

@@ -1,4 +1,3 @@
-import { AggregatorRegistry } from "prom-client";
 import { ServerError } from "../base/errors.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
 import { nothing } from "./fields.js";
@@ -22,6 +21,7 @@ export const readMetrics = operation({
     const perThread = threads.map((thread) =>
       office.mailbox(threadAddress(thread)).ask("metrics", undefined),
     );
+    const { AggregatorRegistry } = await import("prom-client");
     return AggregatorRegistry.aggregate(await Promise.all(perThread)).metrics();
   },
 });

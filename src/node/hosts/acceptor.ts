@@ -1,7 +1,7 @@
 import { startAcceptor } from "../../acceptor/acceptor.js";
 import { createServices } from "../../operations/services.js";
+import { counter, gauge } from "../../runtime/metrics.js";
 import type { HostContext, Hosted } from "./host.js";
-import { counter, gauge } from "./metrics.js";
 
 export async function hostAcceptor(context: HostContext): Promise<Hosted> {
   const { world, settings, thread, threads, stamps, metrics } = context;
@@ -17,18 +17,13 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
   const { subscriptions, configListeners, fuzzyWatches } = services;
   const here = { thread: thread.name };
 
-  counter(
-    metrics,
-    "muster_requests_total",
-    "Finished requests",
-    () =>
-      [...dispatcher.counts].flatMap(([operation, outcomes]) =>
-        Object.entries(outcomes).map(([outcome, count]): [Record<string, string>, number] => [
-          { ...here, operation, outcome },
-          count,
-        ]),
-      ),
-    ["thread", "operation", "outcome"],
+  counter(metrics, "muster_requests_total", "Finished requests", () =>
+    [...dispatcher.counts].flatMap(([operation, outcomes]) =>
+      Object.entries(outcomes).map(([outcome, count]): [Record<string, string>, number] => [
+        { ...here, operation, outcome },
+        count,
+      ]),
+    ),
   );
   gauge(
     metrics,
@@ -36,14 +31,10 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
     "Bytes of requests in progress",
     () => dispatcher.bytesInFlight,
   );
-  gauge(metrics, "muster_connections", "Open SDK connections", () => [[here, sessions.size]], ["thread"]);
+  gauge(metrics, "muster_connections", "Open SDK connections", () => [[here, sessions.size]]);
   gauge(metrics, "muster_subscriptions", "Subscriptions to services", () => subscriptions.watch.size);
-  counter(
-    metrics,
-    "muster_pushes_total",
-    "Pushes of host lists",
-    () => Object.entries(subscriptions.pushes).map(([outcome, count]) => [{ outcome }, count]),
-    ["outcome"],
+  counter(metrics, "muster_pushes_total", "Pushes of host lists", () =>
+    Object.entries(subscriptions.pushes).map(([outcome, count]) => [{ outcome }, count]),
   );
   gauge(
     metrics,
@@ -51,19 +42,11 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
     "Configs listened to, counted for each client",
     () => configListeners.watch.size,
   );
-  counter(
-    metrics,
-    "muster_config_notices_total",
-    "Pushes that tell of a changed config",
-    () => Object.entries(configListeners.notices).map(([outcome, count]) => [{ outcome }, count]),
-    ["outcome"],
+  counter(metrics, "muster_config_notices_total", "Pushes that tell of a changed config", () =>
+    Object.entries(configListeners.notices).map(([outcome, count]) => [{ outcome }, count]),
   );
-  gauge(
-    metrics,
-    "muster_fuzzy_watches",
-    "Patterns watched, counted for each client",
-    () => Object.entries(fuzzyWatches).map(([kind, { watch }]) => [{ kind }, watch.size]),
-    ["kind"],
+  gauge(metrics, "muster_fuzzy_watches", "Patterns watched, counted for each client", () =>
+    Object.entries(fuzzyWatches).map(([kind, { watch }]) => [{ kind }, watch.size]),
   );
   gauge(
     metrics,

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { ConfigActor } from "../../actors/config.js";
 import type { ConfigMachine } from "../../config/machine.js";
 import { totalsOf } from "../../config/rows.js";
+import { gauge } from "../../runtime/metrics.js";
 import { LmdbConfigStore } from "../../storage/config-store.js";
 import type { HostContext, Hosted } from "./host.js";
-import { gauge } from "./metrics.js";
 
 export interface HostedConfig extends Hosted {
   machine: ConfigMachine;

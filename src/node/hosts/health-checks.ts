@@ -2,8 +2,8 @@ import { HealthChecksActor } from "../../actors/health-checks.js";
 import type { SwitchesMachine } from "../../actors/switches.js";
 import type { NamingMachine } from "../../naming/machine.js";
 import { probe } from "../../probes/probe.js";
+import { counter, gauge } from "../../runtime/metrics.js";
 import type { HostContext } from "./host.js";
-import { counter, gauge } from "./metrics.js";
 
 export function hostHealthChecks(
   { world, settings, consensus, metrics }: HostContext,
@@ -18,12 +18,8 @@ export function hostHealthChecks(
   });
   switches.onChange(() => actor.review());
   const { rounds } = actor;
-  counter(
-    metrics,
-    "muster_health_checks_total",
-    "Checks of persistent instances",
-    () => Object.entries(rounds.results).map(([outcome, count]) => [{ outcome }, count]),
-    ["outcome"],
+  counter(metrics, "muster_health_checks_total", "Checks of persistent instances", () =>
+    Object.entries(rounds.results).map(([outcome, count]) => [{ outcome }, count]),
   );
   gauge(
     metrics,

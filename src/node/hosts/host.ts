@@ -1,6 +1,6 @@
-import type { Registry } from "prom-client";
 import type { ChangeStamps } from "../../runtime/change-stamps.js";
 import type { ConsensusClient } from "../../runtime/consensus-client.js";
+import type { Metrics } from "../../runtime/metrics.js";
 import type { Surroundings } from "../../runtime/surroundings.js";
 import type { Thread } from "../placement.js";
 import type { Settings } from "../settings/resolve.js";
@@ -14,7 +14,7 @@ export interface HostContext {
   /** This thread's one client, made on first use. */
   consensus(): ConsensusClient;
   stamps: ChangeStamps;
-  metrics: Registry;
+  metrics: Metrics;
 }
 
 export interface Hosted {

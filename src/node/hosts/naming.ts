@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { NamingActor } from "../../actors/naming.js";
+import { gauge } from "../../runtime/metrics.js";
 import type { HostContext } from "./host.js";
-import { gauge } from "./metrics.js";
 
 export function hostNaming({ world, settings, stamps, metrics }: HostContext): NamingActor {
   const naming = new NamingActor(world, settings, { node: "", epoch: randomUUID() }, stamps);

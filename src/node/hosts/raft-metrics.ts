@@ -1,6 +1,5 @@
-import { Histogram, type Registry } from "prom-client";
 import type { RaftStatus, Role } from "../../model/raft.js";
-import { counter, gauge } from "./metrics.js";
+import { counter, gauge, histogram, type Metrics } from "../../runtime/metrics.js";
 
 const ROLES: Role[] = ["joining", "learner", "follower", "candidate", "leader", "removed"];
 
@@ -18,14 +17,10 @@ const GAUGES: [name: string, help: string, read: (status: RaftStatus) => number]
   ["learners", "Members that do not vote yet", ({ members }) => members.filter(({ voter }) => !voter).length],
 ];
 
-export function measureRaft(metrics: Registry, status: () => RaftStatus): void {
+export function measureRaft(metrics: Metrics, status: () => RaftStatus): void {
   for (const [name, help, read] of GAUGES) gauge(metrics, `muster_raft_${name}`, help, () => read(status()));
-  gauge(
-    metrics,
-    "muster_raft_role",
-    "1 for this node's role",
-    () => ROLES.map((role) => [{ role }, Number(role === status().role)]),
-    ["role"],
+  gauge(metrics, "muster_raft_role", "1 for this node's role", () =>
+    ROLES.map((role) => [{ role }, Number(role === status().role)]),
   );
   gauge(
     metrics,
@@ -35,18 +30,18 @@ export function measureRaft(metrics: Registry, status: () => RaftStatus): void {
       const { followers, lastIndex } = status();
       return followers.map(({ id, matchIndex }) => [{ member: id }, lastIndex - matchIndex]);
     },
-    ["member"],
   );
   counter(metrics, "muster_raft_leader_changes_total", "Leaders seen", () => status().leaderChanges);
 }
 
 /** Returns the function that records a sync. */
-export function measureSyncs(metrics: Registry): (durationMs: number) => void {
-  const histogram = new Histogram({
-    name: "muster_log_sync_seconds",
-    help: "Time to write and sync one batch of the log",
-    buckets: [0.00025, 0.001, 0.004, 0.016, 0.064, 0.25, 1, 4],
-    registers: [metrics],
-  });
-  return (durationMs) => histogram.observe(durationMs / 1000);
+export function measureSyncs(metrics: Metrics): (durationMs: number) => void {
+  const bounds = [0.00025, 0.001, 0.004, 0.016, 0.064, 0.25, 1, 4];
+  const observe = histogram(
+    metrics,
+    "muster_log_sync_seconds",
+    "Time to write and sync one batch of the log",
+    bounds,
+  );
+  return (durationMs) => observe(durationMs / 1000);
 }

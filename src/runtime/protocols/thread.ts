@@ -1,11 +1,11 @@
 import type { Address } from "../mailbox.js";
+import type { MetricFamily } from "../metrics.js";
 
 export interface ThreadProtocol {
   /** Answered once the thread's actors are up. */
   start(nothing: undefined): void;
   stop(nothing: undefined): void;
-  /** In prom-client's JSON form. */
-  metrics(nothing: undefined): object[];
+  metrics(nothing: undefined): MetricFamily[];
 }
 
 export function threadAddress(thread: string): Address<ThreadProtocol> {
