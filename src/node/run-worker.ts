@@ -11,6 +11,7 @@ import { threadAddress } from "../runtime/protocols/thread.js";
 import type { Hosted } from "./hosts/host.js";
 import { measureProcess, measureThread } from "./hosts/thread-metrics.js";
 import { loadHost, threadsOf } from "./placement.js";
+import { trimHeapOnceIdle } from "./trim-heap.js";
 import { openOffice, type WorkerOrders } from "./worker-orders.js";
 
 /** Any other rejection is left unhandled, which ends the worker and so the node. */
@@ -53,6 +54,7 @@ export function runWorker({ worker, settings, channels, statusMemory, stampsMemo
     const start = async (): Promise<void> => {
       const host = await loadHost(thread);
       hosted = await host({ world, settings, thread, threads, consensus, stamps, metrics });
+      trimHeapOnceIdle();
     };
     const stop = async (): Promise<void> => hosted?.stop();
     office.host(threadAddress(thread.name), {

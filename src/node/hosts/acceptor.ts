@@ -54,12 +54,8 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
     "Subscriptions of UDP ports",
     () => subscriptions.udp.watch.size,
   );
-  counter(
-    metrics,
-    "muster_udp_pushes_total",
-    "Pushes over UDP",
-    () => Object.entries(subscriptions.udp.counts).map(([outcome, count]) => [{ outcome }, count]),
-    ["outcome"],
+  counter(metrics, "muster_udp_pushes_total", "Pushes over UDP", () =>
+    Object.entries(subscriptions.udp.counts).map(([outcome, count]) => [{ outcome }, count]),
   );
   return acceptor;
 }
