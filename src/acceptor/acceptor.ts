@@ -3,6 +3,9 @@ import { Dispatcher, OPEN_GATE } from "../operations/dispatcher.js";
 import type { Services } from "../operations/services.js";
 import { listen } from "../runtime/listen.js";
 import { acceptorAddress } from "../runtime/protocols/acceptor.js";
+import { connectionViewsAddress } from "../runtime/protocols/connection-views.js";
+import { acceptorThread } from "../runtime/protocols/thread.js";
+import { connectionViewHandlers } from "./connection-views.js";
 import { createSdkListener } from "./grpc/server.js";
 import type { HttpSettings } from "./http/call.js";
 import { createHttpListener } from "./http/server.js";
@@ -31,6 +34,10 @@ export async function startAcceptor(
   const { office, status, log } = services;
   const dispatcher = new Dispatcher(services, status, OPEN_GATE, settings.maxBytesInFlight);
   const sessions = new Sessions(services, settings);
+  office.host(
+    connectionViewsAddress(acceptorThread(index)),
+    connectionViewHandlers(sessions, services.subscriptions),
+  );
   const http = await createHttpListener(dispatcher, settings);
   const sdk = createSdkListener(sessions, dispatcher, status);
   const listeners: Server[] = [http, sdk];

@@ -33,6 +33,10 @@ export class Sessions {
     return this.byPeer.size;
   }
 
+  all(): Iterable<Session> {
+    return this.byPeer.values();
+  }
+
   find(peer: string): Session | undefined {
     return this.byPeer.get(peer);
   }

@@ -1,6 +1,6 @@
 import type { ClientKind, ClientState } from "./client.js";
 import type { Host, Instance } from "./instance.js";
-import type { ServiceName } from "./service.js";
+import type { ServiceKey, ServiceName } from "./service.js";
 import type { ClusterSettings, ServiceSettings } from "./service-settings.js";
 
 /* What operators can see of the registry. */
@@ -31,3 +31,17 @@ export interface NamingTotals {
   instances: number;
   clients: Record<ClientKind, number>;
 }
+
+/** A client that is, or may be, pushed to: over its connection or at a UDP port. */
+export interface Subscriber {
+  clientId: string;
+  kind: "connection" | "udp";
+  ip: string;
+  port: number;
+  agent: string;
+  app: string;
+  subscriptions: { service: ServiceName; clusters: string }[];
+}
+
+/** By a service, each subscriber comes with only its subscription to that one. */
+export type SubscriberFilter = { service: ServiceKey } | { clientId: string };

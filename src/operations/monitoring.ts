@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { ServerError } from "../base/errors.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
 import { nothing } from "./fields.js";
@@ -24,4 +25,14 @@ export const readMetrics = operation({
     const { AggregatorRegistry } = await import("prom-client");
     return AggregatorRegistry.aggregate(await Promise.all(perThread)).metrics();
   },
+});
+
+export const readServerState = operation({
+  name: "node.state",
+  input: nothing,
+  claims: "public",
+  handle: (_input, _caller, { consensus }) => ({
+    version: createRequire(import.meta.url)("../../../package.json").version as string,
+    memberCount: consensus.view?.members.length ?? 0,
+  }),
 });

@@ -4,8 +4,8 @@ import type { ServiceDetail, ServiceSummary } from "../model/naming-views.js";
 import { parseServiceKey, type ServiceName, serviceKey } from "../model/service.js";
 import { wildcardMatcher } from "../model/wildcard.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
-import { pageFields, rangeOf } from "./config-fields.js";
-import { namespaceId, plainName, text, unsetAs } from "./fields.js";
+import { rangeOf } from "./config-fields.js";
+import { namespaceId, plainName, text, unsetAs, wholeNumber } from "./fields.js";
 import { type Operation, operation } from "./operation.js";
 import type { Services } from "./services.js";
 
@@ -41,24 +41,34 @@ async function serviceNames(
   );
 }
 
-async function detailsOf({ office }: Services, names: ServiceName[]): Promise<ServiceDetail[]> {
-  const views = office.mailbox(NAMING_VIEWS);
-  const details: ServiceDetail[] = [];
+async function inTurns<Item>(
+  names: ServiceName[],
+  describe: (some: ServiceName[]) => Promise<Item[]>,
+): Promise<Item[]> {
+  const items: Item[] = [];
   for (let at = 0; at < names.length; at += SERVICES_PER_TURN) {
-    const asked = names
-      .slice(at, at + SERVICES_PER_TURN)
-      .map((name) => views.ask("detail", serviceKey(name)));
-    details.push(...(await Promise.all(asked)).filter((detail) => detail !== undefined));
+    items.push(...(await describe(names.slice(at, at + SERVICES_PER_TURN))));
   }
-  return details;
+  return items;
 }
+
+function detailsOf({ office }: Services, names: ServiceName[]): Promise<ServiceDetail[]> {
+  const views = office.mailbox(NAMING_VIEWS);
+  return inTurns(names, async (some) => {
+    const details = await Promise.all(some.map((name) => views.ask("detail", serviceKey(name))));
+    return details.filter((detail) => detail !== undefined);
+  });
+}
+
+const pageField = wholeNumber(1, 2 ** 31 - 1);
 
 const search = z.object({
   namespace: namespaceId,
   groupNameParam: unsetAs(text(256), ""),
   serviceNameParam: unsetAs(text(1024), ""),
   skipEmpty: unsetAs(z.boolean(), false),
-  ...pageFields,
+  pageNo: pageField,
+  pageSize: pageField,
 });
 
 export interface ServicePage<Item> {
@@ -68,7 +78,7 @@ export interface ServicePage<Item> {
   items: Item[];
 }
 
-/** Ordered by group and then name. `pageSize` in the answer is the one used. */
+/** Ordered by group and then name. */
 function searching<Item extends ServiceName>(
   name: string,
   describe: (services: Services, names: ServiceName[]) => Promise<Item[]>,
@@ -92,7 +102,7 @@ function searching<Item extends ServiceName>(
 }
 
 export const searchServices = searching<ServiceSummary>("service.search", ({ office }, names) =>
-  office.mailbox(NAMING_VIEWS).ask("summaries", names),
+  inTurns(names, (some) => office.mailbox(NAMING_VIEWS).ask("summaries", some)),
 );
 
 export const searchServiceDetails = searching("service.search-details", detailsOf);

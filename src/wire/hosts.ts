@@ -2,7 +2,7 @@ import { type BeatTimings, beatTimings, DEFAULT_BEAT_TIMINGS, type Host } from "
 import { groupedName, type HostList, type ServiceKey } from "../model/service.js";
 
 /** How often SDKs that poll should do so. */
-const CACHE_MILLIS = 10_000;
+export const CACHE_MILLIS = 10_000;
 
 function timingFields({ intervalMs, unhealthyAfterMs, deleteAfterMs }: BeatTimings): string {
   return `"instanceHeartBeatInterval":${intervalMs},"instanceHeartBeatTimeOut":${unhealthyAfterMs},"ipDeleteTimeout":${deleteAfterMs}`;

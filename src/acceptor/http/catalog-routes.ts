@@ -5,9 +5,9 @@ import { listScrapeTargets, searchServiceDetails, searchServices } from "../../o
 import { describeService } from "../../operations/service-settings.js";
 import type { Call } from "./call.js";
 import { HttpError } from "./failures.js";
-import { clusterIn, pageIn, pageOf, SERVICE, serviceIn } from "./naming-parameters.js";
+import { clusterIn, SERVICE, serviceIn } from "./naming-parameters.js";
 import { checkerShape, hostShapes, NO_SELECTOR, serviceShape } from "./naming-shapes.js";
-import { page } from "./reply.js";
+import { page, pageIn, pageOf } from "./pages.js";
 import type { Route } from "./route.js";
 
 /* What consoles and monitoring read of the registry. Disabled and unhealthy instances are included. */
@@ -119,16 +119,9 @@ export const CATALOG_ROUTES: Route[] = [
     takes: `${SEARCH} ignoreEmptyService`,
     async serve(call) {
       const search = searchIn(call, "ignoreEmptyService");
-      if (call.boolean("withInstances")) {
-        const found = await call.run(searchServiceDetails, search);
-        return page(
-          found.items.map((service) => serviceShape(service, 3, true)),
-          found.totalCount,
-          found,
-        );
-      }
-      const found = await call.run(searchServices, search);
-      return page(found.items.map(summaryShape), found.totalCount, found);
+      return call.boolean("withInstances")
+        ? page(await call.run(searchServiceDetails, search), (service) => serviceShape(service, 3, true))
+        : page(await call.run(searchServices, search), summaryShape);
     },
   },
   {
@@ -166,7 +159,7 @@ export const CATALOG_ROUTES: Route[] = [
     takes: `${SERVICE} clusterName healthyOnly enabledOnly pageNo pageSize`,
     async serve(call) {
       const [service, hosts] = await hostsOfCluster(call);
-      const shapes = hostShapes(service, pageOf(hosts, pageIn(call)));
+      const shapes = hostShapes(service, pageOf(hosts, pageIn(call)).items);
       return { count: hosts.length, [call.version === 1 ? "list" : "instances"]: shapes };
     },
   },

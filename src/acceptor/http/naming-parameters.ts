@@ -1,6 +1,5 @@
 import type { Call } from "./call.js";
 import { badParameter } from "./failures.js";
-import type { PageRequest } from "./reply.js";
 
 /** The prefixes below which the three versions have the same naming routes. */
 export const NAMING = ["/v1/ns", "/v2/ns", "/v3/admin/ns"];
@@ -48,15 +47,4 @@ export function metadataIn(call: Call): unknown {
         return parts;
       }),
   );
-}
-
-export function pageIn(call: Call, defaultSize = 100): PageRequest {
-  return { pageNo: call.number("pageNo") ?? 1, pageSize: call.number("pageSize") ?? defaultSize };
-}
-
-export function pageOf<Item>(items: readonly Item[], { pageNo, pageSize }: PageRequest): Item[] {
-  for (const [name, value] of Object.entries({ pageNo, pageSize })) {
-    if (!Number.isInteger(value) || value < 1) throw badParameter(name, "must be a whole number from 1");
-  }
-  return items.slice((pageNo - 1) * pageSize, pageNo * pageSize);
 }

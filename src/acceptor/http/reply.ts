@@ -38,13 +38,3 @@ export function replyOf(result: unknown, version: ApiVersion): Reply {
   if (version > 1) return new Reply(JSON_TEXT, `${ENVELOPE_OPENING}${JSON.stringify(result ?? null)}}`);
   return typeof result === "string" ? new Reply(TEXT, result) : bare(result);
 }
-
-export interface PageRequest {
-  pageNo: number;
-  pageSize: number;
-}
-
-/** Nacos's form of one page of a list. */
-export function page(pageItems: unknown[], totalCount: number, { pageNo, pageSize }: PageRequest): object {
-  return { totalCount, pageNumber: pageNo, pagesAvailable: Math.ceil(totalCount / pageSize), pageItems };
-}

@@ -9,8 +9,9 @@ import {
 import { isJsonObject } from "../../wire/json-body.js";
 import type { Call } from "./call.js";
 import { badParameter } from "./failures.js";
-import { metadataIn, NAMING, pageIn, SERVICE, serviceIn } from "./naming-parameters.js";
+import { metadataIn, NAMING, SERVICE, serviceIn } from "./naming-parameters.js";
 import { serviceShape } from "./naming-shapes.js";
+import { pageIn } from "./pages.js";
 import { restResult } from "./reply.js";
 import { type Route, under } from "./route.js";
 

@@ -1,0 +1,71 @@
+import type { Subscriber, SubscriberFilter } from "../model/naming-views.js";
+import { parseServiceKey } from "../model/service.js";
+import type { Connection } from "../operations/caller.js";
+import type { Subscriptions } from "../operations/subscriptions.js";
+import type { Handlers } from "../runtime/mailbox.js";
+import type { ConnectionViewsProtocol } from "../runtime/protocols/connection-views.js";
+import type { UdpSubscriber } from "../runtime/protocols/udp.js";
+import type { Sessions } from "./sessions.js";
+
+const LABEL_CHARACTERS = 100;
+/** As in Nacos, a client that speaks HTTP is named by its address and by whether it is ephemeral. */
+const UDP_ID_ENDING = "#true";
+
+type Interests = Iterable<{ topic: string; detail: { clusters: string } }>;
+
+function subscriptionsOf(interests: Interests): Subscriber["subscriptions"] {
+  return Array.from(interests, ({ topic, detail }) => ({
+    service: parseServiceKey(topic),
+    clusters: detail.clusters,
+  }));
+}
+
+function connected({ id, reportedIp, clientVersion, labels }: Connection, interests: Interests): Subscriber {
+  return {
+    clientId: id,
+    kind: "connection",
+    ip: reportedIp.slice(0, LABEL_CHARACTERS),
+    port: Number(id.slice(id.lastIndexOf("_") + 1)),
+    agent: clientVersion.slice(0, LABEL_CHARACTERS),
+    app: labels.get("AppName")?.slice(0, LABEL_CHARACTERS) ?? "",
+    subscriptions: subscriptionsOf(interests),
+  };
+}
+
+function polling({ ip, port, agent, app }: UdpSubscriber, interests: Interests): Subscriber {
+  return {
+    clientId: `${ip}:${port}${UDP_ID_ENDING}`,
+    kind: "udp",
+    ip,
+    port,
+    agent,
+    app,
+    subscriptions: subscriptionsOf(interests),
+  };
+}
+
+export function connectionViewHandlers(
+  sessions: Sessions,
+  { watch, udp }: Subscriptions,
+): Handlers<ConnectionViewsProtocol> {
+  const find = (filter: SubscriberFilter): Subscriber[] => {
+    if ("service" in filter) {
+      return [
+        ...Array.from(watch.ofTopic(filter.service), (interest) => connected(interest.watcher, [interest])),
+        ...Array.from(udp.watch.ofTopic(filter.service), (interest) => polling(interest.detail, [interest])),
+      ];
+    }
+    const session = [...sessions.all()].find(({ id }) => id === filter.clientId);
+    if (session) return [connected(session, watch.ofWatcher(session))];
+    const leases = [...udp.watch.ofWatcher(filter.clientId.replace(UDP_ID_ENDING, ""))];
+    return leases[0] ? [polling(leases[0].detail, leases)] : [];
+  };
+  return {
+    subscribers: (filter, reply) => reply.ok(find(filter)),
+    clientIds: (_nothing, reply) =>
+      reply.ok(
+        [...sessions.all()].filter(({ labels }) => labels.get("module") === "naming").map(({ id }) => id),
+      ),
+    subscriptionCount: (_nothing, reply) => reply.ok(watch.size + udp.watch.size),
+  };
+}

@@ -1,0 +1,158 @@
+import { quote, ServerError } from "../../base/errors.js";
+import {
+  type ArchivedConfig,
+  ArchiveError,
+  type ArchiveLayout,
+  type ReadArchive,
+} from "../../model/archive.js";
+import type { ConfigItem } from "../../model/config.js";
+import { findConfigs } from "../../operations/config-catalog.js";
+import {
+  cloneConfigs,
+  exportConfigs,
+  type ImportReport,
+  importConfigs,
+} from "../../operations/config-transfer.js";
+import { getNamespace } from "../../operations/namespaces.js";
+import { isJsonObject, parseJson } from "../../wire/json-body.js";
+import { API_ERRORS, type ApiError } from "./api-errors.js";
+import { readArchive, writeArchive } from "./archives.js";
+import type { Call } from "./call.js";
+import { authorIn, configIn, idsIn, SPELLING } from "./config-parameters.js";
+import { badParameter } from "./failures.js";
+import { HTTP_LIMITS } from "./limits.js";
+import { bare, Reply, restResult } from "./reply.js";
+import type { ApiVersion, Route } from "./route.js";
+
+/* Export, import and clone. */
+
+/** As in Nacos, these come with status 200, and consoles show their message. */
+function refusal(error: ApiError, message: string, data: object = {}): Reply {
+  return bare({ code: API_ERRORS[error][0], message, data: { succCount: 0, ...data } });
+}
+
+function archived({
+  group,
+  dataId,
+  content = "",
+  type,
+  encryptedDataKey,
+  details: { tags, ...details },
+}: ConfigItem): ArchivedConfig {
+  return { group, dataId, content, type, encryptedDataKey, configTags: tags?.join(","), ...details };
+}
+
+async function exportAs(call: Call, layout: ArchiveLayout): Promise<Reply> {
+  const ids = idsIn(call);
+  const items = await (ids.length > 0
+    ? call.run(findConfigs, { ids: [...new Set(ids)], withContent: true })
+    : call.run(exportConfigs, { ...configIn(call), appName: call.text("appName"), wildcards: true }));
+  if (new Set(items.map(({ namespace }) => namespace)).size > 1)
+    throw badParameter("ids", "must be of one namespace");
+  const bytes = await writeArchive(items.map(archived), layout).catch((error) => {
+    throw error instanceof ArchiveError ? new ServerError("invalid", error.message) : error;
+  });
+  const time = new Date().toISOString().replace(/\D/g, "").slice(0, "yyyyMMddHHmmss".length);
+  return new Reply("application/zip", bytes, 200, [
+    "Content-Disposition",
+    `attachment;filename=nacos_config_export_${time}.zip`,
+  ]);
+}
+
+function exportParameters(version: ApiVersion): string {
+  return `${SPELLING[version].namespace} ${SPELLING[version].group} dataId appName ids`;
+}
+
+/** Each route has its own name for it. Passing over another would write into the default namespace. */
+function targetIn(call: Call): { namespace?: string; policy?: string; srcUser?: string } {
+  return {
+    namespace: call.text("namespace") ?? call.text("tenant") ?? call.text("namespaceId"),
+    policy: call.text("policy")?.toLowerCase(),
+    srcUser: authorIn(call),
+  };
+}
+
+/** It also turns away a caller who is not logged in, before any work is done on the body. */
+async function refuseUnknownTarget(call: Call): Promise<Reply | undefined> {
+  const { id, declared, configCount } = await call.run(getNamespace, { id: targetIn(call).namespace });
+  return declared || configCount > 0
+    ? undefined
+    : refusal("importNamespace", `no such namespace: ${quote(id)}`);
+}
+
+function unrecognizedShape(unrecognized: ReadArchive["unrecognized"]): object {
+  return unrecognized.length > 0
+    ? { unrecognizedCount: unrecognized.length, unrecognizedData: unrecognized }
+    : {};
+}
+
+function reportReply(call: Call, { imported, skipped, failed }: ImportReport, extra: object = {}): unknown {
+  const data = {
+    succCount: imported,
+    skipCount: skipped.length,
+    ...(skipped.length > 0 && { skipData: skipped }),
+    ...(failed.length > 0 && { failData: failed }),
+    ...extra,
+  };
+  return call.version === 1 ? restResult(data, "success") : data;
+}
+
+async function importArchive(call: Call): Promise<unknown> {
+  if (!call.body?.length) return refusal("importEmpty", "file is required, as multipart/form-data");
+  try {
+    const { configs, unrecognized } = await readArchive(call.body);
+    const extra = unrecognizedShape(unrecognized);
+    if (configs.length === 0) return refusal("importEmpty", "the archive holds no configs", extra);
+    return reportReply(call, await call.run(importConfigs, { ...targetIn(call), configs }), extra);
+  } catch (error) {
+    if (!(error instanceof ArchiveError)) throw error;
+    return refusal(error.problem === "metadata" ? "importMetadata" : "importUnreadable", error.message);
+  }
+}
+
+async function clone(call: Call): Promise<unknown> {
+  const listed = call.body?.length ? parseJson(call.body) : [];
+  if (!Array.isArray(listed) || !listed.every(isJsonObject))
+    throw badParameter("the body", "must be a JSON array of objects");
+  if (listed.length === 0) return refusal("nothingSelected", "the body lists no configs");
+  const ids = listed.map((item) => Number(item.cfgId ?? item.configId));
+  const sources = new Map((await call.run(findConfigs, { ids })).map((source) => [source.id, source]));
+  const unknown = ids.find((id) => !sources.has(id));
+  if (unknown !== undefined) return refusal("importEmpty", `no config has the id ${unknown}`);
+  const configs = listed.map((item, at) => ({
+    source: sources.get(ids[at] as number),
+    group: item.group ?? item.targetGroupName,
+    dataId: item.dataId ?? item.targetDataId,
+  }));
+  return reportReply(call, await call.run(cloneConfigs, { ...targetIn(call), configs }));
+}
+
+export const TRANSFER_ROUTES: Route[] = [
+  {
+    at: ["GET /v1/cs/configs?exportV2=true", "GET /v3/admin/cs/config/export"],
+    summary: "Export configs as a zip archive with `.metadata.yml`",
+    takes: exportParameters,
+    serve: (call) => exportAs(call, "metadata"),
+  },
+  {
+    at: ["GET /v1/cs/configs?export=true"],
+    summary: "Export configs as a zip archive in the layout of Nacos 1.x",
+    takes: exportParameters,
+    serve: (call) => exportAs(call, "app-names"),
+  },
+  {
+    at: ["POST /v1/cs/configs?import=true", "POST /v3/admin/cs/config/import"],
+    summary: "Import a zip archive of configs",
+    takes: (version) => `${version === 1 ? "namespace" : "namespaceId"} policy src_user`,
+    body: "upload",
+    maxBodyBytes: HTTP_LIMITS.largeBodyBytes,
+    serve: async (call) => (await refuseUnknownTarget(call)) ?? importArchive(call),
+  },
+  {
+    at: ["POST /v1/cs/configs?clone=true", "POST /v3/admin/cs/config/clone"],
+    summary: "Copy configs into a namespace",
+    takes: (version) => `${SPELLING[version].namespace} policy src_user`,
+    body: "json",
+    serve: async (call) => (await refuseUnknownTarget(call)) ?? clone(call),
+  },
+];
