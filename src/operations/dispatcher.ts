@@ -1,11 +1,10 @@
-import type { z } from "zod";
 import { type ErrorCode, ServerError } from "../base/errors.js";
 import type { Claim } from "../model/access.js";
 import type { NodeStatus } from "../runtime/node-status.js";
 import type { Caller } from "./caller.js";
-import { InputError } from "./input-error.js";
 import type { Allows, Operation } from "./operation.js";
 import type { Services } from "./services.js";
+import { validate } from "./validate.js";
 
 /** Decides what a caller may do. Throws "denied" for one that it does not know. */
 export type Gate = (caller: Caller) => Allows | Promise<Allows>;
@@ -19,13 +18,6 @@ const REQUEST_OVERHEAD_BYTES = 2048;
 function describe({ action, resource }: Claim): string {
   if (resource.kind === "server") return "administer this server";
   return `${action} ${resource.namespace}:${resource.group}:${resource.kind}/${resource.name}`;
-}
-
-function validate<Input>(schema: z.ZodType<Input>, raw: unknown): Input {
-  const parsed = schema.safeParse(raw);
-  if (parsed.success) return parsed.data;
-  // Asking for the inputs slows every parse, so only a refused request pays for it.
-  throw new InputError(schema.safeParse(raw, { reportInput: true }).error?.issues[0] as z.core.$ZodIssue);
 }
 
 /** The one place where requests are limited, validated, authorized and counted. */
