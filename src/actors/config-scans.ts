@@ -18,6 +18,7 @@ export class ConfigScans {
   private readonly waiting: Job[] = [];
   private readonly running: { scan: Iterator<undefined, unknown>; reply: Reply<unknown> }[] = [];
   private scheduled = false;
+  private stopped = false;
 
   constructor(
     private readonly tables: Tables,
@@ -25,6 +26,7 @@ export class ConfigScans {
   ) {}
 
   run<Result>(read: (rows: FrozenTables) => Scan<Result>, reply: Reply<Result>): void {
+    if (this.stopped) return;
     if (this.waiting.length >= MAX_WAITING) {
       reply.fail({ code: "overloaded", message: "too many searches are waiting; retry shortly" });
       return;
@@ -34,6 +36,7 @@ export class ConfigScans {
   }
 
   stop(): void {
+    this.stopped = true;
     this.waiting.length = 0;
     for (const { scan } of this.running.splice(0)) scan.return?.();
   }

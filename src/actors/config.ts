@@ -10,7 +10,14 @@ import type { ConfigStore } from "../model/config-store.js";
 import type { ChangeStamps } from "../runtime/change-stamps.js";
 import type { ConsensusClient } from "../runtime/consensus-client.js";
 import type { Handlers, Mailbox } from "../runtime/mailbox.js";
-import { CONFIG, type ConfigListenersProtocol, type ConfigProtocol } from "../runtime/protocols/config.js";
+import {
+  CONFIG,
+  type ConfigListenersProtocol,
+  type ConfigProtocol,
+  LISTENERS_QUESTION,
+  type ListenerFilter,
+} from "../runtime/protocols/config.js";
+import { PEERS } from "../runtime/protocols/distro.js";
 import type { Surroundings } from "../runtime/surroundings.js";
 import { ConfigScans } from "./config-scans.js";
 import { FuzzySource } from "./fuzzy-source.js";
@@ -45,7 +52,8 @@ export class ConfigActor {
       this.scans.run((rows) => queries.fuzzyMatches(rows, pattern, limit), reply),
     );
     this.expiry = every(clock, EXPIRY_PERIOD_MS, () => this.expire());
-    office.host(CONFIG, this.handlers());
+    office.host(CONFIG, this.untilStopped(this.handlers()));
+    office.mailbox(PEERS).tell("serve", { handler: LISTENERS_QUESTION, address: CONFIG });
   }
 
   /** Call it before closing the store. */
@@ -53,6 +61,15 @@ export class ConfigActor {
     this.stopped = true;
     this.expiry.cancel();
     this.scans.stop();
+  }
+
+  /** Mail that was on its way when the node began to stop must not reach a closed store. */
+  private untilStopped(handlers: Handlers<ConfigProtocol>): Handlers<ConfigProtocol> {
+    const guarded = Object.entries(handlers).map(([kind, handle]) => [
+      kind,
+      (message: never, reply: never): unknown => this.stopped || handle(message, reply),
+    ]);
+    return Object.fromEntries(guarded);
   }
 
   private handlers(): Handlers<ConfigProtocol> {
@@ -74,11 +91,11 @@ export class ConfigActor {
       },
       namespace: (id, reply) => reply.ok(queries.namespaceOf(rows, id)),
       namespaces: (_nothing, reply) => this.scans.run(queries.listNamespaces, reply),
-      listeners: (filter, reply) => {
+      answer: ({ data }, reply) => {
         const lists: ConfigListening[][] = [];
         const asked = this.acceptors.length;
         for (const acceptor of this.acceptors) {
-          acceptor.request("list", filter, (outcome) => {
+          acceptor.request("list", data as ListenerFilter, (outcome) => {
             if (lists.push(outcome.ok ? outcome.value : []) === asked) reply.ok(lists.flat());
           });
         }

@@ -1,8 +1,16 @@
 import { z } from "zod";
 import { quote, ServerError } from "../base/errors.js";
 import { ADMINISTER, type Claim } from "../model/access.js";
-import { type ConfigFilter, type ConfigItem, configKey, grayName } from "../model/config.js";
+import {
+  type ConfigFilter,
+  type ConfigItem,
+  type ConfigListening,
+  configKey,
+  grayName,
+} from "../model/config.js";
 import { canonicalNamespace } from "../model/namespace.js";
+import { LISTENERS_QUESTION, type ListenerFilter } from "../runtime/protocols/config.js";
+import { PEERS } from "../runtime/protocols/distro.js";
 import {
   commaList,
   configClaim,
@@ -12,15 +20,20 @@ import {
   nameFields,
   onConfig,
   pageFields,
+  pageSizeUpTo,
   rangeOf,
   recordId,
 } from "./config-fields.js";
 import { currentConfigs, describeAll, propose } from "./config-state.js";
 import { listOf, nothing, plainName, text, unsetAs, wholeNumber } from "./fields.js";
 import { operation } from "./operation.js";
+import type { Services } from "./services.js";
 
 /* What people ask about configs. Every answer is current, and says what is stored whoever asks. */
 
+const PEER_TIMEOUT_MS = 2000;
+/** Backup scripts ask for one huge page. */
+const MAX_SEARCH_PAGE_SIZE = 10_000;
 const MAX_IDS = 10_000;
 const MAX_FILTER_ITEMS = 20;
 
@@ -51,7 +64,12 @@ export function present(items: (ConfigItem | undefined)[]): ConfigItem[] {
 /** Ordered by group and then data id. `pageSize` in the answer is the one used. */
 export const searchConfigs = operation({
   name: "config.search",
-  input: z.object({ ...filterFields, ...pageFields, withContent }),
+  input: z.object({
+    ...filterFields,
+    ...pageFields,
+    pageSize: pageSizeUpTo(MAX_SEARCH_PAGE_SIZE),
+    withContent,
+  }),
   claims: onAllMatches,
   async handle({ pageNo, pageSize, withContent, ...filter }, _caller, services) {
     const configs = await currentConfigs(services);
@@ -151,19 +169,30 @@ export const setRetention = operation({
   handle: (limits, _caller, services) => propose(services, "setRetention", limits),
 });
 
-/** Who listens to a config on this node. */
+/** From this node and from every other that answers. */
+async function listeners({ office, configs }: Services, filter: ListenerFilter): Promise<ConfigListening[]> {
+  const peers = office.mailbox(PEERS);
+  const { self, members } = await peers.ask("view", undefined);
+  const question = { handler: LISTENERS_QUESTION, data: filter, timeoutMs: PEER_TIMEOUT_MS };
+  const elsewhere = members
+    .filter(({ id }) => id !== self)
+    .map(({ id }) => peers.ask("ask", { ...question, node: id }).catch(() => []));
+  return (await Promise.all([configs.ask("answer", question), ...elsewhere])).flat() as ConfigListening[];
+}
+
+/** Who listens to a config, and at which MD5. */
 export const listListeners = operation({
   name: "config.listeners",
   input: z.object(nameFields),
   claims: onConfig("read"),
-  handle: (name, _caller, { configs }) => configs.ask("listeners", { key: configKey(name) }),
+  handle: (name, _caller, services) => listeners(services, { key: configKey(name) }),
 });
 
-/** What the clients at an address listen to on this node, in one namespace or, without one, in all. */
+/** What the clients at an address listen to, in one namespace or, without one, in all. */
 export const listListensOf = operation({
   name: "config.listens-of",
   input: z.object({ ip: text(128).min(1), namespace: plainName.transform(canonicalNamespace).optional() }),
   claims: () => [],
-  handle: ({ ip, namespace }, _caller, { configs }) => configs.ask("listeners", { ip, namespace }),
+  handle: ({ ip, namespace }, _caller, services) => listeners(services, { ip, namespace }),
   filter: (listens, allows) => listens.filter((listen) => allows(configClaim("read", listen))),
 });

@@ -43,9 +43,13 @@ export const grayTag = unsetAs(keyPart(16), undefined);
 export const grayVersionName = keyPart(80);
 export const authorField = { srcUser: unsetAs(text(256), "") };
 
+export function pageSizeUpTo(largest: number): z.ZodType<number> {
+  return unsetAs(wholeNumber(1, MAX_PAGE_NUMBER), 100).transform((size) => Math.min(size, largest));
+}
+
 export const pageFields = {
   pageNo: unsetAs(wholeNumber(1, MAX_PAGE_NUMBER), 1),
-  pageSize: unsetAs(wholeNumber(1, MAX_PAGE_NUMBER), 100).transform((size) => Math.min(size, MAX_PAGE_SIZE)),
+  pageSize: pageSizeUpTo(MAX_PAGE_SIZE),
 };
 
 export function rangeOf({ pageNo, pageSize }: { pageNo: number; pageSize: number }): PageRange {

@@ -1,3 +1,4 @@
+import { getHeapStatistics } from "node:v8";
 import { ServerError } from "../base/errors.js";
 import {
   type Audience,
@@ -21,7 +22,8 @@ const ACK_TIMEOUT_MS = 3000;
 const RETRY_MS = 1000;
 /** The Go SDK never acks a notice for a key that it has dropped, so the connection is not closed over it. */
 const MAX_ATTEMPTS = 50;
-const MAX_LISTENS_PER_ACCEPTOR = 1_000_000;
+/** A listen takes up to about a kilobyte, so they can fill half of this thread's heap. */
+const MAX_LISTENS_PER_ACCEPTOR = getHeapStatistics().heap_size_limit / 2048;
 const MAX_LISTED = 20_000;
 
 /** A config as one client names it: its namespace is in the client's own spelling. */

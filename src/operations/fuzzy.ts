@@ -3,11 +3,12 @@ import type { FuzzyKind } from "../model/fuzzy.js";
 import { canonicalNamespace, DEFAULT_NAMESPACE } from "../model/namespace.js";
 import { openConnection } from "./discovery.js";
 import { listOf, text, unsetAs } from "./fields.js";
+import { MAX_MATCHES } from "./fuzzy-matches.js";
 import type { FuzzyOutcome, FuzzyPattern } from "./fuzzy-watches.js";
 import { type Operation, operation } from "./operation.js";
 
 const PATTERN = /^([\w-]{0,64})>>([\w.:*-]{1,130})>>(\S{1,514})$/;
-const MAX_RECEIVED_KEYS = 10_000;
+const MAX_RECEIVED_KEYS = 2 * MAX_MATCHES;
 
 function patternSchema(kind: FuzzyKind): z.ZodType<FuzzyPattern> {
   return text(1024)

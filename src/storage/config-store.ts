@@ -127,12 +127,19 @@ export class LmdbConfigStore implements ConfigStore {
 
   private openFile(number: number): ConfigStoreFile {
     const path = this.pathOf(number);
-    const file = new ConfigStoreFile(path, (reason: string): never => {
+    const damaged = (reason: string): never => {
       // Damage shows only when its row is read. Without the mark, the node would start and fail again and again.
       const message = `${path} is damaged: ${reason}. ${WAY_BACK}`;
       writeFileSync(join(this.directory, DAMAGE_MARK), message, { flush: true });
       throw new Error(message);
-    });
+    };
+    let file: ConfigStoreFile;
+    try {
+      file = new ConfigStoreFile(path, damaged);
+    } catch (cause) {
+      const message = `${path} cannot be opened: ${(cause as Error).message}. If it is damaged: ${WAY_BACK}`;
+      throw new ServerError("cannot-start", message, { cause });
+    }
     syncDirectory(this.directory);
     return file;
   }

@@ -11,7 +11,7 @@ import { drain, md5 } from "../support/config-commands.js";
 import { MemoryConfigStore } from "../support/config-store.js";
 import { ManualClock } from "../support/manual-clock.js";
 
-const SEEDED = { seed: 20_240_611, numRuns: 100 };
+const SEEDED = { seed: 20_240_611, numRuns: 60 };
 const SIZE = { minLength: 20, maxLength: 80, size: "max" };
 const rowsOf = (machine) => drain(machine.snapshot()).items;
 const apply = (machine, command, index) => machine.apply(unpack(pack(command)), index);

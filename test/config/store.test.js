@@ -137,6 +137,11 @@ test("a flipped byte is never served, and stops the next start with the way back
   });
 });
 
+test("a file that is not a store is refused by name", async () => {
+  const overwrite = () => writeFileSync(join(directory, "1.mdb"), Buffer.alloc(65_536, 7));
+  await assert.rejects(reopen(overwrite), { code: "cannot-start", message: /1\.mdb cannot be opened/ });
+});
+
 test("a file of another format is refused and left alone", async () => {
   const stampAsNewer = async () => {
     const file = new ConfigStoreFile(join(directory, "1.mdb"), assert.fail);

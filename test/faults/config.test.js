@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { suite } from "uvu";
 import { ConfigMachine } from "#src/config/machine.js";
@@ -14,6 +15,8 @@ import { startProcesses } from "../support/process.js";
 import { metric } from "../support/server.js";
 
 const test = suite("configs on three nodes");
+/** For each of 25 clients. */
+const ROUNDS = 400;
 const opened = [];
 let nodes;
 
@@ -44,7 +47,7 @@ async function historyOn({ dataDir }, dataId) {
 }
 
 test.before(async () => {
-  nodes = await startProcesses(3, { flags: ["--acceptors", "1"] });
+  nodes = await startProcesses(3, { flags: ["--acceptors", "1", "--snapshot-after-kb", "1024"] });
 });
 
 test.after.each(() => Promise.all(opened.splice(0).map(({ connection }) => connection.close())));
@@ -53,7 +56,7 @@ test.after(() => Promise.all(nodes.map((node) => node.stop("SIGKILL"))));
 test("a publish through one follower is what the next read on any node returns", async () => {
   const [, writer, other] = await Promise.all((await byRole()).map(open));
   const publishAndRead = async (_, lane) => {
-    for (let round = 0; round < 400; round++) {
+    for (let round = 0; round < ROUNDS; round++) {
       await writer.write(`own-${lane}`, `v${round}`);
       assert.deepEqual(await Promise.all([writer, other].map((sdk) => sdk.read(`own-${lane}`))), [
         `v${round}`,
@@ -134,6 +137,26 @@ test("a node without a majority fails reads and listens in time for the SDK to t
   ]);
   for (const { type, body } of replies) assert.deepEqual([type, body.errorCode], ["ErrorResponse", 503]);
   await restart(others);
+});
+
+test("a node that was away gets the configs by snapshot", async () => {
+  const [leader, away] = await byRole();
+  await away.stop("SIGKILL");
+  const writer = await open(leader);
+  const contentOf = (n) => String(n).padEnd(2 * 2 ** 20, ".");
+  const lastIndexBefore = await metric(leader, "muster_raft_last_index");
+  // More than the leader keeps in memory for a follower that is briefly away.
+  for (let n = 0; n < 20; n++) await eventually(() => writer.write(`bulk-${n % 5}`, contentOf(n)));
+  await eventually(async () =>
+    assert.ok((await metric(leader, "muster_raft_snapshot_index")) > lastIndexBefore),
+  );
+  await restart([away]);
+  const reader = await open(away);
+  for (let n = 15; n < 20; n++)
+    assert.equal(md5(await eventually(() => reader.read(`bulk-${n % 5}`))), md5(contentOf(n)));
+  await eventually(() =>
+    assert.deepEqual(readdirSync(join(away.dataDir, "configs")).sort(), ["2.mdb", "2.mdb-lock"]),
+  );
 });
 
 test("every acknowledged publish and its history outlive the killing of all nodes", async () => {

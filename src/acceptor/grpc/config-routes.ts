@@ -48,7 +48,7 @@ function given(value: unknown): unknown {
   return typeof value === "string" && value.trim() === "" ? undefined : value;
 }
 
-function publishInput({ tenant, group, dataId, content, casMd5, additionMap }: JsonObject): object {
+function publishInput({ tenant, group, dataId, content, casMd5, additionMap }: JsonObject): JsonObject {
   const extra = additionMap ?? {};
   // Passing over it could publish to everybody what was meant for a few.
   if (!isJsonObject(extra)) throw new ServerError("invalid", "additionMap must be an object");
@@ -96,7 +96,12 @@ export const CONFIG_ROUTES: Routes = {
     replyType: "ConfigPublishResponse",
     refuse: refusePublish,
     async serve(request, call) {
-      await call.run(publishConfig, publishInput(request));
+      const input = publishInput(request);
+      const published = call.run(publishConfig, input);
+      // Validation has turned the text into bytes by now. Kept until the disk answers, it would
+      // outlive the young generation, and collecting it would cost a tenth of each publish.
+      request.content = input.content = undefined;
+      await published;
       return {};
     },
   },
