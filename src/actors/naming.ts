@@ -1,10 +1,12 @@
 import { LRUCache } from "lru-cache";
 import { every } from "../base/clock.js";
 import { DelayTasks } from "../base/delay-tasks.js";
-import type { Owner } from "../model/client.js";
+import { type Publication, TICK_MS } from "../model/holding.js";
+import { isServing } from "../model/peer-view.js";
 import { type HostList, type Selection, type ServiceKey, selectionKey } from "../model/service.js";
 import { traceOf } from "../naming/effect-trace.js";
-import { BEAT_TICK_MS } from "../naming/heartbeats.js";
+import { OverrideExpiry } from "../naming/override-expiry.js";
+import type { ConsensusClient } from "../runtime/consensus-client.js";
 import type { NamingMachine } from "../naming/machine.js";
 import { Naming } from "../naming/naming.js";
 import type { ChangeStamps } from "../runtime/change-stamps.js";
@@ -17,16 +19,31 @@ import {
 } from "../runtime/protocols/naming.js";
 import type { Surroundings } from "../runtime/surroundings.js";
 import { encodeHosts } from "../wire/hosts.js";
+import { BeatRouter } from "./distro-beats.js";
+import type { Peers } from "./distro-peers.js";
+import { Pace } from "./naming-pace.js";
 import { viewHandlers } from "./naming-views.js";
 
 export interface NamingSettings {
   pushDelayMs: number;
   maxPushDelayMs: number;
   emptyServiceMs: number;
+  graceMs: number;
+  overrideExpiryMs: number;
+  acceptors: number;
+}
+
+export interface NamingWiring {
+  /** Random, and new at each start. */
+  epoch: string;
+  stamps: ChangeStamps;
+  peers: Peers;
+  consensus: Pick<ConsensusClient, "view" | "submit">;
 }
 
 type CatalogListener = (service: ServiceKey, exists: boolean) => void;
 
+const OVERRIDE_SCANS_PER_EXPIRY = 12;
 const ENCODED_BYTES = 32 * 1024 * 1024;
 const ENCODED_OVERHEAD_BYTES = 500;
 /** Under churn a small list is pushed every few windows; a large one, which costs more, less often. */
@@ -37,6 +54,13 @@ const WINDOW_MS_PER_PUBLICATION = 0.25;
 export class NamingActor {
   readonly core: Naming;
   readonly machine: NamingMachine;
+  readonly beats: BeatRouter;
+  readonly pace: Pace;
+  private readonly publicationListeners: ((publication: Publication) => void)[] = [];
+  private readonly tickListeners: ((expires: boolean) => void)[] = [];
+  private readonly doubted = new Set<string>();
+  private readonly overrides: OverrideExpiry;
+  private unscannedMs = 0;
   private readonly watchers = new Map<ServiceKey, Set<number>>();
   private readonly catalogListeners: CatalogListener[] = [];
   private readonly pushes: DelayTasks<ServiceKey>;
@@ -48,9 +72,9 @@ export class NamingActor {
   constructor(
     private readonly world: Surroundings,
     private readonly settings: NamingSettings,
-    self: Owner,
-    stamps: ChangeStamps,
+    private readonly wiring: NamingWiring,
   ) {
+    const { epoch, stamps, peers } = wiring;
     const { clock, office, trace } = world;
     this.pushes = new DelayTasks(
       clock,
@@ -59,9 +83,15 @@ export class NamingActor {
         for (const acceptor of this.watchers.get(key) ?? []) this.notify(acceptor, key);
       },
     );
-    this.core = new Naming(clock, self, {
-      published(effect): void {
-        if (trace.enabled) for (const facts of traceOf(effect)) trace.emit(facts);
+    this.core = new Naming(clock, epoch, settings.graceMs, {
+      published: (effect): void => {
+        const { kind } = effect.publication.client;
+        if (kind !== "tombstone" && trace.enabled) for (const facts of traceOf(effect)) trace.emit(facts);
+        if (kind !== "persistent") for (const listener of this.publicationListeners) listener(effect.publication);
+      },
+      doubted: (clientId): void => {
+        if (this.doubted.size === 0) clock.defer(() => this.probe());
+        this.doubted.add(clientId);
       },
       hostsChanged: (key): void => {
         stamps.bump(key);
@@ -72,10 +102,10 @@ export class NamingActor {
       },
     });
     this.machine = this.core.machine;
-    every(clock, BEAT_TICK_MS, () => {
-      this.core.tickHeartbeats();
-      this.core.dropServicesEmptyFor(settings.emptyServiceMs);
-    });
+    this.beats = new BeatRouter(clock, this.core.heartbeats, peers);
+    this.pace = new Pace(world, settings.acceptors, this.core.time);
+    this.overrides = new OverrideExpiry(this.core, settings.overrideExpiryMs);
+    every(clock, TICK_MS, () => this.tick());
     office.host(NAMING, this.handlers());
     office.host(NAMING_VIEWS, viewHandlers(this.core));
   }
@@ -84,17 +114,58 @@ export class NamingActor {
     this.catalogListeners.push(listener);
   }
 
+  /** Hears of each change to an ephemeral client or a tombstone, whichever node owns it. */
+  onPublished(listener: (publication: Publication) => void): void {
+    this.publicationListeners.push(listener);
+  }
+
+  /** Called every `TICK_MS`, with whether that time counts towards expiry. */
+  onTick(listener: (expires: boolean) => void): void {
+    this.tickListeners.push(listener);
+  }
+
+  private tick(): void {
+    const expires = this.pace.tick();
+    if (expires) {
+      this.core.connections.tick();
+      this.core.heartbeats.tick();
+      this.core.dropServicesEmptyFor(this.settings.emptyServiceMs);
+      this.expireOverrides();
+    }
+    for (const listener of this.tickListeners) listener(expires);
+  }
+
+  private expireOverrides(): void {
+    const { consensus, peers } = this.wiring;
+    this.unscannedMs += TICK_MS;
+    if (consensus.view?.role !== "leader") return this.overrides.forget();
+    if (this.unscannedMs < this.settings.overrideExpiryMs / OVERRIDE_SCANS_PER_EXPIRY) return;
+    const overrides = this.overrides.scan(this.unscannedMs, peers.view.members.every(isServing));
+    this.unscannedMs = 0;
+    // Whatever fails to commit is found again by the next scan.
+    if (overrides.length > 0) consensus.submit("naming", { type: "expire-overrides", overrides }, () => {});
+  }
+
+  private probe(): void {
+    this.pace.probe([...this.doubted]);
+    this.doubted.clear();
+  }
+
   private handlers(): Handlers<NamingProtocol> {
     const { core } = this;
     return {
       publish: ({ clientId, service, instances }, reply) =>
-        reply.ok(core.publishConnection(clientId, service, instances)),
-      disconnect: ({ clientId, reason }) => core.disconnect(clientId, reason),
-      registerHeartbeat: ({ service, instance }, reply) =>
-        reply.ok(core.registerHeartbeat(service, instance)),
-      deregisterHeartbeat: (endpoint, reply) =>
-        reply.ok(core.deregisterHeartbeat(endpoint.service, endpoint)),
-      beat: (endpoint, reply) => reply.ok(core.beat(endpoint.service, endpoint)),
+        reply.ok(core.connections.publish(clientId, service, instances)),
+      deregister: ({ clientId, service, named }, reply) =>
+        reply.ok(core.connections.deregister(clientId, service, named)),
+      grace(clientIds, reply): void {
+        for (const clientId of clientIds) core.connections.excuse(clientId);
+        reply.ok();
+      },
+      disconnect: ({ clientId, reason }) => core.connections.closed(clientId, reason),
+      registerHeartbeat: ({ service, instance }, reply) => this.beats.route(["register", service, instance], reply),
+      deregisterHeartbeat: ({ service, ip, port }, reply) => this.beats.route(["deregister", service, { ip, port }], reply),
+      beat: ({ service, ip, port }, reply) => this.beats.route(["beat", service, { ip, port }], reply),
       admitPersistent: (service, reply) => reply.ok(core.checkKind(service, "persistent")),
       hosts: ({ service, selection, heldRevision }, reply) => {
         const revision = core.registry.services.get(service)?.revision ?? 0;

@@ -13,13 +13,6 @@ export interface Owner {
   readonly epoch: string;
 }
 
-export interface ClientIdentity {
-  readonly id: string;
-  readonly kind: ClientKind;
-  /** The only one that may change this client. */
-  readonly owner: Owner;
-}
-
 export type RemovalReason =
   /** The provider deregistered it, or registered something else in its place. */
   | "deregistered"
@@ -27,17 +20,25 @@ export type RemovalReason =
   /** Its connection was closed from the other end. */
   | "disconnected"
   /** Its connection or its beats went quiet. */
-  | "silent";
+  | "silent"
+  /** Another client now speaks for the address. */
+  | "superseded"
+  /** It did not come back in time. */
+  | "grace-ended"
+  /** A check against the owner showed that this node had missed a removal. */
+  | "repaired";
 
-/** A change is safe to repeat: one whose sequence the client has already reached does nothing. */
-export type ClientChange = { client: ClientIdentity; sequence: number } & (
-  | {
-      /** Replaces all that the client has in the service. No instances means none remain. */
-      type: "publish";
-      service: ServiceKey;
-      instances: readonly Instance[];
-      atMs: number;
-      reason: RemovalReason;
-    }
-  | { type: "remove"; reason: RemovalReason }
-);
+/** Replaces all that a client has in a service, so it is safe to repeat. No instances means none remain. */
+export interface ClientChange {
+  clientId: string;
+  /** A tombstone's instances are addresses that were deregistered: it hides older copies of them. */
+  kind: ClientKind | "tombstone";
+  state: ClientState;
+  service: ServiceKey;
+  instances: readonly Instance[];
+  /** No two of an owner's changes share one. */
+  sequence: number;
+  /** By the hybrid clock: when the provider registered this. */
+  atMs: number;
+  reason: RemovalReason;
+}

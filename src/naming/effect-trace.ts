@@ -4,8 +4,9 @@ import type { TraceFacts } from "../model/trace.js";
 import type { Effect } from "./registry.js";
 
 /** Tells an effect instance by instance. A new weight or new metadata counts as registering. */
-export function traceOf({ service: { key }, client, before, after, reason }: Effect): TraceFacts[] {
-  const service = parseServiceKey(key);
+export function traceOf({ publication, before }: Effect): TraceFacts[] {
+  const { client, instances: after, reason } = publication;
+  const service = parseServiceKey(publication.service.key);
   const facts = ({ ip, port, cluster }: Instance) => ({ service, clientId: client.id, ip, port, cluster });
   const previous = new Map(before.map((instance) => [addressKey(instance), instance]));
   const remaining = new Set(after.map(addressKey));

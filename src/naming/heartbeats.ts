@@ -1,80 +1,116 @@
-import type { BeatTimings } from "../model/instance.js";
+import type { Holding, Publication } from "../model/holding.js";
+import {
+  beatTimings,
+  DEFAULT_BEAT_TIMINGS,
+  DEFAULT_CLUSTER,
+  type Instance,
+} from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
+import { Leases } from "./leases.js";
+import { endpointOf } from "./machine.js";
+import type { Naming } from "./naming.js";
+import { type Endpoint, isBuried, publishersOf } from "./rivals.js";
 
-export const BEAT_TICK_MS = 500;
+/** All but the address of a tombstone's instance. */
+const BLANK = { cluster: DEFAULT_CLUSTER, weight: 0, healthy: false, enabled: false, instanceId: "", metadataJson: "{}" };
 
-export interface Lease {
-  readonly clientId: string;
-  readonly service: ServiceKey;
-  timings: BeatTimings;
-  lastBeatTick: number;
-  /** When it is next looked at. A beat leaves this alone, so a beat costs one store. */
-  dueTick: number;
-}
-
-export interface Lapse {
-  lease: Lease;
-  verdict: "unhealthy" | "expired";
-}
-
-const keyOf = (clientId: string, service: ServiceKey): string => `${clientId} ${service}`;
-/** One more than the time holds, as the tick of the last beat may have been nearly over. */
-const ticksIn = (durationMs: number): number => Math.ceil(durationMs / BEAT_TICK_MS) + 1;
+const clientIdOf = (endpoint: Endpoint): string => `${endpointOf(endpoint)}#true`;
+const instanceOf = ({ instances }: Publication): Instance => instances[0] as Instance;
 
 /**
- * The timers of the heartbeat instances that this node owns. A tick looks only at those that could
- * have lapsed by then. Time is counted in ticks, so a stall of this thread expires nobody.
+ * This node's clients that last as long as they beat. Whichever node a beat is served on times that
+ * instance from then on, starting from a copy if need be. A node that no longer gets the beats lets
+ * its own copy go when it finds that another does.
  */
 export class Heartbeats {
-  private readonly leases = new Map<string, Lease>();
-  private readonly due = new Map<number, Set<Lease>>();
-  private now = 0;
+  /** Whether the hash gives an `ip:port` to this node. */
+  isMine: (endpoint: Endpoint) => boolean = () => true;
+  private readonly leases = new Leases();
 
-  start(clientId: string, service: ServiceKey, timings: BeatTimings): void {
-    this.end(clientId, service);
-    const lease: Lease = { clientId, service, timings, lastBeatTick: this.now, dueTick: 0 };
-    this.leases.set(keyOf(clientId, service), lease);
-    this.lookAgain(lease);
+  constructor(private readonly naming: Naming) {}
+
+  register(service: ServiceKey, instance: Instance): void {
+    this.naming.checkKind(service, "ephemeral");
+    this.take(service, instance);
   }
 
-  /** Undefined for an instance that has no timer here. */
-  beat(clientId: string, service: ServiceKey): Lease | undefined {
-    const lease = this.leases.get(keyOf(clientId, service));
-    if (lease) lease.lastBeatTick = this.now;
-    return lease;
+  /** Returns the interval at which the instance should beat, or undefined if it is not registered. */
+  beat(service: ServiceKey, endpoint: Endpoint): number | undefined {
+    const { registry, own } = this.naming;
+    const held = registry.find(own, clientIdOf(endpoint), service);
+    let latest = held;
+    for (const copy of this.copiesOf(service, endpoint, held)) if (!latest || copy.atMs > latest.atMs) latest = copy;
+    if (!latest) return undefined;
+    if (latest === held && instanceOf(held).healthy) return this.leases.beat(held)?.timings.intervalMs;
+    const instance = { ...instanceOf(latest), healthy: true };
+    this.take(service, instance, latest.atMs);
+    return beatTimings(instance).intervalMs;
   }
 
-  end(clientId: string, service: ServiceKey): void {
-    const lease = this.leases.get(keyOf(clientId, service));
-    if (!lease) return;
-    this.leases.delete(keyOf(clientId, service));
-    const others = this.due.get(lease.dueTick);
-    if (others?.delete(lease) && others.size === 0) this.due.delete(lease.dueTick);
+  /** Deregisters. The tombstone outlasts any copy that a node cut off from this one may still have. */
+  entomb(service: ServiceKey, { ip, port }: Endpoint): void {
+    const { naming } = this;
+    const timeoutsMs = this.copiesOf(service, { ip, port }).map((copy) => beatTimings(instanceOf(copy)).deleteAfterMs);
+    const lastsMs = Math.max(DEFAULT_BEAT_TIMINGS.deleteAfterMs, ...timeoutsMs) + naming.graceMs;
+    const clientId = `${endpointOf({ ip, port })}#gone`;
+    naming.publish({ clientId, kind: "tombstone", state: "live" }, service, [{ ip, port, ...BLANK }]);
+    const tombstone = naming.registry.find(naming.own, clientId, service) as Publication;
+    this.leases.start(tombstone, { intervalMs: lastsMs, unhealthyAfterMs: lastsMs, deleteAfterMs: lastsMs });
   }
 
-  /** After "unhealthy", a lease is not looked at until it would expire: `start` it again when it recovers. */
-  tick(): Lapse[] {
-    const due = this.due.get(++this.now);
-    this.due.delete(this.now);
-    const lapses: Lapse[] = [];
-    for (const lease of due ?? []) {
-      const silentTicks = this.now - lease.lastBeatTick;
-      if (silentTicks >= ticksIn(lease.timings.deleteAfterMs)) {
-        this.end(lease.clientId, lease.service);
-        lapses.push({ lease, verdict: "expired" });
-        continue;
-      }
-      if (silentTicks >= ticksIn(lease.timings.unhealthyAfterMs))
-        lapses.push({ lease, verdict: "unhealthy" });
-      this.lookAgain(lease);
+  /** Takes over this node's share from one that is leaving, without waiting for the next beats. */
+  inherit(copy: Holding): void {
+    this.naming.chores.add(copy.publications(), (publication) => this.adopt(publication));
+  }
+
+  /** A copy's grace is over. An instance that beats too seldom to have shown up since gets a timer here. */
+  rescue(publication: Publication): void {
+    if (publication.client.kind !== "heartbeat") return;
+    if (beatTimings(instanceOf(publication)).unhealthyAfterMs > Math.max(this.naming.graceMs, DEFAULT_BEAT_TIMINGS.unhealthyAfterMs))
+      this.adopt(publication);
+  }
+
+  ended(publication: Publication): void {
+    this.leases.end(publication);
+  }
+
+  tick(): void {
+    for (const { lease, verdict } of this.leases.tick()) {
+      const { publication } = lease;
+      const [instance] = publication.instances;
+      if (!instance) continue;
+      const hasMoved =
+        publication.client.kind === "heartbeat" &&
+        this.copiesOf(publication.service.key, instance, publication).some(
+          (copy) => copy.client.state === "live" && instanceOf(copy).healthy,
+        );
+      if (hasMoved) this.naming.amend(publication, [], "superseded");
+      else if (verdict === "expired") this.naming.amend(publication, [], "silent");
+      else if (instance.healthy) this.naming.amend(publication, [{ ...instance, healthy: false }], "silent");
     }
-    return lapses;
   }
 
-  private lookAgain(lease: Lease): void {
-    const unhealthyTick = lease.lastBeatTick + ticksIn(lease.timings.unhealthyAfterMs);
-    const expiryTick = lease.lastBeatTick + ticksIn(lease.timings.deleteAfterMs);
-    lease.dueTick = unhealthyTick > this.now ? Math.min(unhealthyTick, expiryTick) : expiryTick;
-    this.due.set(lease.dueTick, (this.due.get(lease.dueTick) ?? new Set<Lease>()).add(lease));
+  private adopt(publication: Publication): void {
+    const { client, service, atMs } = publication;
+    const instance = instanceOf(publication);
+    if (client.kind !== "heartbeat" || !this.isMine(instance)) return;
+    const copies = this.copiesOf(service.key, instance);
+    const isTimed = copies.some((copy) => copy !== publication && copy.client.state === "live");
+    if (copies.includes(publication) && !isTimed) this.take(service.key, instance, atMs);
+  }
+
+  /** A copy keeps its date when it is taken over, so that a tombstone for one hides all. */
+  private take(service: ServiceKey, instance: Instance, atMs?: number): void {
+    const { naming } = this;
+    const clientId = clientIdOf(instance);
+    naming.publish({ clientId, kind: "heartbeat", state: "live" }, service, [instance], atMs);
+    this.leases.start(naming.registry.find(naming.own, clientId, service) as Publication, beatTimings(instance));
+  }
+
+  private copiesOf(key: ServiceKey, endpoint: Endpoint, except?: Publication): Publication[] {
+    const { services, graves } = this.naming.registry;
+    return publishersOf(services.get(key), endpoint, except).filter(
+      (copy) => copy.client.kind === "heartbeat" && !isBuried(copy, instanceOf(copy), graves.get(key)),
+    );
   }
 }

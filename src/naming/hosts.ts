@@ -1,13 +1,23 @@
+import type { Publication, Service } from "../model/holding.js";
 import { addressKey, type Host, type Instance } from "../model/instance.js";
 import type { Selection } from "../model/service.js";
 import type { Override } from "../model/service-settings.js";
 import type { DurableService } from "./machine.js";
-import type { Publication, Service } from "./registry.js";
+import { isBuried } from "./rivals.js";
 
-/** A live client's word counts before one in grace, and then the later word. */
+/**
+ * A live client's word counts before one in grace, and then the later word. Of two nodes that time
+ * the same heartbeats, the one that hears them is right.
+ */
 function outranks(a: Publication, b: Publication): boolean {
   if (a.client.state !== b.client.state) return a.client.state === "live";
-  return a.atMs !== b.atMs ? a.atMs > b.atMs : a.client.id > b.client.id;
+  if (a.client.kind === "heartbeat" && b.client.kind === "heartbeat") {
+    const healthy = a.instances[0]?.healthy;
+    if (healthy !== b.instances[0]?.healthy) return healthy === true;
+  }
+  if (a.atMs !== b.atMs) return a.atMs > b.atMs;
+  if (a.client.id !== b.client.id) return a.client.id > b.client.id;
+  return a.client.holding.owner.epoch > b.client.holding.owner.epoch;
 }
 
 function distinct(instances: Instance[]): Iterable<Instance> {
@@ -38,12 +48,13 @@ function hostOf(instance: Instance, ephemeral: boolean, override: Override | und
  * different metadata, as Dubbo does. Where the two kinds have raced for a service, the persistent
  * instances hide the ephemeral ones.
  */
-export function hostsOf(service: Service | undefined, durable: DurableService | undefined): Host[] {
+export function hostsOf(service: Service | undefined, durable: DurableService | undefined, graves: Service | undefined): Host[] {
   const ephemeral = !durable?.instances.size;
   const byAddress = new Map<string, { publication: Publication; instances: Instance[] }>();
   for (const publication of service?.publications ?? []) {
     if (ephemeral === (publication.client.kind === "persistent")) continue;
     for (const instance of publication.instances) {
+      if (isBuried(publication, instance, graves)) continue;
       const address = addressKey(instance);
       const holder = byAddress.get(address);
       if (holder?.publication === publication) {

@@ -1,47 +1,59 @@
+import { Chores } from "../base/chores.js";
 import type { Clock } from "../base/clock.js";
 import { ServerError } from "../base/errors.js";
-import type { ClientChange, ClientIdentity, Owner, RemovalReason } from "../model/client.js";
-import { beatTimings, type Host, type Instance } from "../model/instance.js";
+import { HybridClock } from "../base/hybrid-clock.js";
+import type { ClientChange, Owner, RemovalReason } from "../model/client.js";
+import { changeOf, Holding, type Holdings, type Publication, type Service } from "../model/holding.js";
+import type { Host, Instance } from "../model/instance.js";
 import { groupedName, type Selection, type ServiceKey } from "../model/service.js";
 import { Catalog } from "./catalog.js";
+import { Connections } from "./connections.js";
 import { Heartbeats } from "./heartbeats.js";
 import { hostsOf, type SelectedHosts, select } from "./hosts.js";
 import { endpointOf, NamingMachine } from "./machine.js";
-import { type Effect, Registry, type Service } from "./registry.js";
+import { type Effect, Registry, sameInstances } from "./registry.js";
+import { isBuried, near } from "./rivals.js";
 
 export interface NamingListener {
-  /** A client's instances have changed. `hostsChanged` is called too. */
+  /** A publication has changed, be it this node's, a copy or a tombstone. */
   published(effect: Effect): void;
   hostsChanged(service: ServiceKey): void;
   /** A service has come into the catalog, or left it. */
   listed(service: ServiceKey, exists: boolean): void;
+  /** A later client has spoken for an address of this connection, which may therefore be dead. */
+  doubted(connectionId: string): void;
 }
 
-/** Persistent clients belong to no node: each derives them from the log. */
-const THE_LOG: Owner = { node: "", epoch: "" };
+const NONE: readonly never[] = [];
 
-/** The registry's rules: what each kind of client may do, and when a service exists. */
-export class Naming {
-  readonly registry = new Registry();
+/** The registry's rules: which of several claims to an address stands, and when a service exists. */
+export class Naming implements Holdings {
+  readonly own: Holding;
+  readonly registry: Registry;
   readonly catalog = new Catalog();
   readonly machine: NamingMachine;
-  private readonly heartbeats = new Heartbeats();
+  readonly connections: Connections;
+  readonly heartbeats: Heartbeats;
+  readonly time: HybridClock;
+  readonly chores: Chores;
   /** In the order in which they became empty. */
   private readonly emptySinceMs = new Map<ServiceKey, number>();
-  private sequence = 0;
 
   constructor(
-    private readonly clock: Pick<Clock, "wallMs" | "monotonicMs">,
-    private readonly self: Owner,
+    private readonly clock: Clock,
+    epoch: string,
+    readonly graceMs: number,
     private readonly listener: NamingListener,
   ) {
+    this.own = new Holding({ node: "", epoch });
+    this.registry = new Registry(this.own);
+    this.time = new HybridClock(clock);
+    this.chores = new Chores(clock);
+    this.connections = new Connections(this);
+    this.heartbeats = new Heartbeats(this);
     this.machine = new NamingMachine({
       instanceChanged: (service, endpoint, instance): void =>
-        this.publish(
-          { id: `${endpoint}#false`, kind: "persistent", owner: THE_LOG },
-          service,
-          instance ? [instance] : [],
-        ),
+        this.publishPersistent(`${endpoint}#false`, service, instance ? [instance] : NONE),
       serviceChanged: (key): void => {
         if (this.registry.services.has(key) || this.machine.services.get(key)?.isConfigured) {
           this.changed(this.registry.revise(key));
@@ -51,49 +63,8 @@ export class Naming {
     });
   }
 
-  /** Replaces all that a connection has in a service. No instances deregisters. */
-  publishConnection(id: string, service: ServiceKey, instances: readonly Instance[]): void {
-    if (instances.length > 0) this.checkKind(service, "ephemeral");
-    this.publish({ id, kind: "connection", owner: this.self }, service, instances);
-  }
-
-  disconnect(id: string, reason: RemovalReason): void {
-    this.remove({ id, kind: "connection", owner: this.self }, reason);
-  }
-
-  registerHeartbeat(service: ServiceKey, instance: Instance): void {
-    this.checkKind(service, "ephemeral");
-    const client = this.heartbeatClient(endpointOf(instance));
-    this.heartbeats.start(client.id, service, beatTimings(instance));
-    this.publish(client, service, [instance]);
-  }
-
-  deregisterHeartbeat(service: ServiceKey, address: { ip: string; port: number }): void {
-    const client = this.heartbeatClient(endpointOf(address));
-    this.heartbeats.end(client.id, service);
-    this.publish(client, service, []);
-  }
-
-  /** Returns the interval at which the instance should beat, or undefined if it is not registered. */
-  beat(service: ServiceKey, address: { ip: string; port: number }): number | undefined {
-    const client = this.heartbeatClient(endpointOf(address));
-    const lease = this.heartbeats.beat(client.id, service);
-    const [instance] = this.registry.instancesOf(client.id, service);
-    if (lease && instance && !instance.healthy) {
-      this.heartbeats.start(client.id, service, lease.timings);
-      this.publish(client, service, [{ ...instance, healthy: true }]);
-    }
-    return lease?.timings.intervalMs;
-  }
-
-  /** To be called every `BEAT_TICK_MS`. */
-  tickHeartbeats(): void {
-    for (const { lease, verdict } of this.heartbeats.tick()) {
-      const { clientId: id, service } = lease;
-      const held = verdict === "expired" ? [] : this.registry.instancesOf(id, service);
-      const instances = held.map((instance) => ({ ...instance, healthy: false }));
-      this.publish({ id, kind: "heartbeat", owner: this.self }, service, instances, "silent");
-    }
+  get copies(): ReadonlyMap<string, Holding> {
+    return this.registry.copies;
   }
 
   /** A service is wholly of one kind. Throws if it now holds instances of the other. */
@@ -111,7 +82,8 @@ export class Naming {
   }
 
   hosts(key: ServiceKey): Host[] {
-    return hostsOf(this.registry.services.get(key), this.machine.services.get(key));
+    const { services, graves } = this.registry;
+    return hostsOf(services.get(key), this.machine.services.get(key), graves.get(key));
   }
 
   select(key: ServiceKey, selection: Selection): SelectedHosts {
@@ -125,41 +97,149 @@ export class Naming {
     }
   }
 
+  /**
+   * Takes a provider's word as this node's own. Unless it is told when that was said, it is dated
+   * after every word on those addresses that is known here, whatever the clocks say.
+   */
+  publish(
+    { clientId, kind, state }: Pick<ClientChange, "clientId" | "kind" | "state">,
+    service: ServiceKey,
+    instances: readonly Instance[],
+    atMs: number = this.laterThanRivals(service, instances),
+  ): void {
+    const reason = instances.length === 0 ? "deregistered" : "replaced";
+    const sequence = ++this.own.sequence;
+    this.apply(this.own, { clientId, kind, state, service, instances, sequence, atMs, reason });
+  }
+
+  /** Changes a publication of this node's, or trims the copy of an owner that has vanished. */
+  amend(publication: Publication, instances: readonly Instance[], reason: RemovalReason): void {
+    const { holding } = publication.client;
+    // No owner gives out a negative sequence, so one that returns finds a trimmed copy and mends it.
+    const sequence = holding === this.own ? ++holding.sequence : -Math.abs(publication.sequence) - 1;
+    this.apply(holding, { ...changeOf(publication), instances, sequence, reason });
+  }
+
+  apply(holding: Holding, change: ClientChange): void {
+    const effect = this.registry.apply(holding, change);
+    if (!effect) return;
+    const { publication, before } = effect;
+    if (holding === this.own && change.instances.length === 0) this.heartbeats.ended(publication);
+    if (change.kind !== "tombstone") this.changed(publication.service);
+    this.listener.published(effect);
+    if (change.kind === "tombstone") {
+      this.bury(change.service, [...before, ...change.instances]);
+    } else if (change.kind !== "persistent" && change.state === "live" && !holding.vanished) {
+      this.supersede(publication, change.instances, change.atMs, "registered");
+      this.supersede(publication, before, effect.beforeAtMs, "withdrawn");
+    }
+  }
+
+  copyOf(owner: Owner): Holding {
+    const copy = this.copies.get(owner.epoch) ?? new Holding(owner);
+    this.registry.copies.set(owner.epoch, copy);
+    return copy;
+  }
+
+  setVanished(copy: Holding, vanished: boolean): void {
+    if (copy.vanished === vanished) return;
+    copy.vanished = vanished;
+    // Only where an address is claimed twice does the state of a client show in a list.
+    this.chores.add(copy.publications(), (publication) => {
+      const { client, service, instances } = publication;
+      const rivals = near(service, instances, publication);
+      if (client.kind === "tombstone" || (rivals.length === 0 && !this.registry.graves.has(service.key))) return;
+      this.changed(this.registry.revise(service.key));
+      for (const rival of rivals) {
+        if (copy.vanished && rival.client.state === "live" && rival.client.kind !== "persistent")
+          this.supersede(rival, rival.instances, rival.atMs, "registered");
+      }
+    });
+  }
+
+  evict(copy: Holding): void {
+    this.registry.copies.delete(copy.owner.epoch);
+    this.chores.add(copy.publications(), (publication) => {
+      this.heartbeats.rescue(publication);
+      if (publication.instances.length > 0) this.amend(publication, NONE, "grace-ended");
+    });
+  }
+
+  isReplaced({ client, service, instances }: Publication): boolean {
+    if (instances.length > 0) return false;
+    const holding = client.holding === this.own ? this.own : this.copies.get(client.holding.owner.epoch);
+    return this.registry.find(holding, client.id, service.key) !== undefined;
+  }
+
+  private laterThanRivals(key: ServiceKey, instances: readonly Instance[]): number {
+    const { services, graves } = this.registry;
+    let atMs = this.time.nowMs();
+    for (const rival of near(services.get(key), instances)) atMs = Math.max(atMs, rival.atMs + 1);
+    for (const tombstone of near(graves.get(key), instances)) atMs = Math.max(atMs, tombstone.atMs + 1);
+    return atMs;
+  }
+
+  /**
+   * A live client's word ends the grace of earlier copies of its addresses. This node's own copy is
+   * merely outranked by a registration: its removal could reach a third node first, and leave a gap.
+   */
+  private supersede(
+    speaker: Publication,
+    named: readonly Instance[],
+    atMs: number,
+    word: "registered" | "withdrawn",
+  ): void {
+    const rivals = near(speaker.service, named, speaker);
+    if (rivals.length === 0) return;
+    const endpoints = new Set(named.map(endpointOf));
+    if (word === "withdrawn") for (const kept of speaker.instances) endpoints.delete(endpointOf(kept));
+    const isNamed = (instance: Instance): boolean => endpoints.has(endpointOf(instance));
+    for (const rival of rivals) {
+      const { id, kind, state, holding } = rival.client;
+      if (rival.atMs > atMs || !rival.instances.some(isNamed)) continue;
+      if (holding.vanished || (holding === this.own && state === "grace" && word === "withdrawn"))
+        this.drop(rival, isNamed, "superseded");
+      else if (holding === this.own && kind === "connection" && state === "live") this.listener.doubted(id);
+    }
+  }
+
+  /** A tombstone has come or gone. What it hides is removed, if this node may, and else by its owner. */
+  private bury(key: ServiceKey, named: readonly Instance[]): void {
+    const { services, graves } = this.registry;
+    const rivals = near(services.get(key), named);
+    if (rivals.length > 0) this.changed(this.registry.revise(key));
+    for (const rival of rivals) {
+      const { holding } = rival.client;
+      if (holding === this.own || holding.vanished)
+        this.drop(rival, (instance) => isBuried(rival, instance, graves.get(key)), "deregistered");
+    }
+  }
+
+  private drop(publication: Publication, goes: (instance: Instance) => boolean, reason: RemovalReason): void {
+    const kept = publication.instances.filter((instance) => !goes(instance));
+    if (kept.length < publication.instances.length) this.amend(publication, kept, reason);
+  }
+
+  private publishPersistent(clientId: string, service: ServiceKey, instances: readonly Instance[]): void {
+    const { persistent } = this.registry;
+    if (sameInstances(this.registry.find(persistent, clientId, service)?.instances ?? NONE, instances)) return;
+    this.apply(persistent, {
+      clientId,
+      kind: "persistent",
+      state: "live",
+      service,
+      instances,
+      sequence: ++persistent.sequence,
+      atMs: this.time.nowMs(),
+      reason: instances.length === 0 ? "deregistered" : "replaced",
+    });
+  }
+
   private dropIfEmpty(key: ServiceKey): void {
     if (!this.emptySinceMs.delete(key)) return;
     this.registry.services.delete(key);
     this.catalog.delete(key);
     this.listener.listed(key, false);
-  }
-
-  private heartbeatClient(endpoint: string): ClientIdentity {
-    return { id: `${endpoint}#true`, kind: "heartbeat", owner: this.self };
-  }
-
-  private publish(
-    client: ClientIdentity,
-    service: ServiceKey,
-    instances: readonly Instance[],
-    reason: RemovalReason = instances.length === 0 ? "deregistered" : "replaced",
-  ): void {
-    if (this.registry.holds(client.id, service, instances)) return;
-    const atMs = this.clock.wallMs();
-    this.apply({ type: "publish", client, sequence: ++this.sequence, service, instances, atMs, reason });
-    // Only a connection has an end of its own. The other kinds last as long as their instances.
-    if (client.kind !== "connection" && this.registry.clients.get(client.id)?.publications.size === 0) {
-      this.remove(client, reason);
-    }
-  }
-
-  private remove(client: ClientIdentity, reason: RemovalReason): void {
-    this.apply({ type: "remove", client, sequence: ++this.sequence, reason });
-  }
-
-  private apply(change: ClientChange): void {
-    for (const effect of this.registry.apply(change)) {
-      this.changed(effect.service);
-      this.listener.published(effect);
-    }
   }
 
   private changed(service: Service): void {

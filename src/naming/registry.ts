@@ -1,123 +1,130 @@
-import type { ClientChange, ClientIdentity, ClientState, RemovalReason } from "../model/client.js";
+import type { ClientChange, ClientKind } from "../model/client.js";
+import { type Client as AnyClient, Holding, type Publication, type Service } from "../model/holding.js";
 import { type Instance, sameInstance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
+import { index, unindex } from "./rivals.js";
 
-export interface Client extends ClientIdentity {
-  sequence: number;
-  state: ClientState;
-  readonly publications: Map<Service, Publication>;
-}
+/** A client that is not a tombstone. */
+export type Client = AnyClient & { kind: ClientKind };
 
-/** All that one client has in one service: never empty. */
-export interface Publication {
-  readonly client: Client;
-  instances: readonly Instance[];
-  atMs: number;
-}
-
-export interface Service {
-  readonly key: ServiceKey;
-  readonly publications: Set<Publication>;
-  revision: number;
-  /** Whether it has been entered in the catalog. */
-  listed: boolean;
+interface ListedService extends Service {
+  readonly publications: Set<Publication & { client: Client }>;
 }
 
 /** What a change did to one client's instances in one service. */
 export interface Effect {
-  service: Service;
-  client: Client;
+  publication: Publication;
   before: readonly Instance[];
-  after: readonly Instance[];
-  reason: RemovalReason;
+  beforeAtMs: number;
 }
 
 const NONE: readonly never[] = [];
 
-/** Every client that this node knows and what it publishes, indexed by client and by service. */
+export function sameInstances(a: readonly Instance[], b: readonly Instance[]): boolean {
+  return a.length === b.length && a.every((one, at) => sameInstance(one, b[at] as Instance));
+}
+
+/** Every owner's clients together. An id that two owners have, while heartbeats move, is found once. */
+class Clients {
+  constructor(private readonly holdings: () => Holding[]) {}
+
+  get(id: string): Client | undefined {
+    const found = this.holdings().flatMap((holding) => holding.client(id) ?? []);
+    const client = found.find(({ state }) => state === "live") ?? found[0];
+    return client?.kind === "tombstone" ? undefined : (client as Client | undefined);
+  }
+
+  *values(): Generator<Client> {
+    for (const holding of this.holdings()) {
+      for (const client of holding.clients()) {
+        if (client.kind === "heartbeat" ? this.get(client.id) === client : client.kind !== "tombstone")
+          yield client as Client;
+      }
+    }
+  }
+
+  *keys(): Generator<string> {
+    for (const { id } of this.values()) yield id;
+  }
+}
+
+/** Every client that this node knows and what it publishes, indexed by owner, client and service. */
 export class Registry {
-  readonly clients = new Map<string, Client>();
-  readonly services = new Map<ServiceKey, Service>();
+  /** Persistent clients belong to no node: each derives them from the log. */
+  readonly persistent = new Holding({ node: "", epoch: "" });
+  readonly copies = new Map<string, Holding>();
+  readonly clients = new Clients(() => [this.own, this.persistent, ...this.copies.values()]);
+  readonly services = new Map<ServiceKey, ListedService>();
+  /** Tombstones are kept apart, so that they keep no service in being. */
+  readonly graves = new Map<ServiceKey, Service>();
   instanceCount = 0;
   /** Shared by all services, so that one deleted and made again never repeats a revision. */
   private lastRevision = 0;
 
+  constructor(readonly own: Holding) {}
+
   /** The one way in, for this node's changes and its peers' alike. */
-  apply(change: ClientChange): readonly Effect[] {
-    const known = this.clients.get(change.client.id);
-    if (known && change.sequence <= known.sequence) return NONE;
-    if (change.type === "remove") {
-      if (!known) return NONE;
-      this.clients.delete(known.id);
-      return [...known.publications.keys()].map((service) =>
-        this.put(known, service, NONE, 0, change.reason),
-      );
+  apply(holding: Holding, change: ClientChange): Effect | undefined {
+    const { instances, sequence, atMs, reason } = change;
+    const table = this.tableOf(change.kind);
+    const known = holding.client(change.clientId);
+    const existing = table.get(change.service);
+    let publication = existing && known?.publications.get(existing);
+    if (instances.length === 0 ? !publication : publication?.sequence === sequence) return undefined;
+
+    const client = known ?? holding.addClient(change);
+    const service = existing ?? addService(table, change.service);
+    if (publication) {
+      holding.count(publication, -1);
+      unindex(publication);
+    } else {
+      publication = { client, service, instances: NONE, sequence, atMs, reason };
+      client.publications.set(service, publication);
+      service.publications.add(publication);
     }
-
-    const existing = this.services.get(change.service);
-    const before = (existing && known?.publications.get(existing)?.instances) ?? NONE;
-    if (known) known.sequence = change.sequence;
-    if (before.length === 0 && change.instances.length === 0) return NONE;
-    const client = known ?? this.addClient(change.client, change.sequence);
-    const service = existing ?? this.addService(change.service);
-    return [this.put(client, service, change.instances, change.atMs, change.reason)];
+    const effect = { publication, before: publication.instances, beforeAtMs: publication.atMs };
+    publication.instances = instances;
+    publication.sequence = sequence;
+    publication.atMs = atMs;
+    publication.reason = reason;
+    if (instances.length > 0) {
+      client.ownState = change.state;
+      holding.count(publication, 1);
+      index(publication);
+    } else {
+      client.publications.delete(service);
+      service.publications.delete(publication);
+      if (client.publications.size === 0) holding.deleteClient(client);
+    }
+    if (table === this.services) {
+      this.instanceCount += instances.length - effect.before.length;
+      service.revision = ++this.lastRevision;
+    } else if (service.publications.size === 0) {
+      table.delete(service.key);
+    }
+    return effect;
   }
 
-  instancesOf(clientId: string, key: ServiceKey): readonly Instance[] {
-    const service = this.services.get(key);
-    return (service && this.clients.get(clientId)?.publications.get(service)?.instances) ?? NONE;
-  }
-
-  /** Whether publishing these would leave the client as it is. */
-  holds(clientId: string, key: ServiceKey, instances: readonly Instance[]): boolean {
-    const held = this.instancesOf(clientId, key);
-    return (
-      held.length === instances.length &&
-      held.every((one, at) => sameInstance(one, instances[at] as Instance))
-    );
+  find(holding: Holding | undefined, clientId: string, key: ServiceKey): Publication | undefined {
+    const client = holding?.client(clientId);
+    const service = client && this.tableOf(client.kind).get(key);
+    return service && client.publications.get(service);
   }
 
   /** Gives a service a new revision for a change outside its publications, making it if need be. */
   revise(key: ServiceKey): Service {
-    const service = this.services.get(key) ?? this.addService(key);
+    const service = this.services.get(key) ?? addService(this.services, key);
     service.revision = ++this.lastRevision;
     return service;
   }
 
-  private addClient({ id, kind, owner }: ClientIdentity, sequence: number): Client {
-    const client: Client = { id, kind, owner, sequence, state: "live", publications: new Map() };
-    this.clients.set(id, client);
-    return client;
+  private tableOf(kind: ClientChange["kind"]): Map<ServiceKey, Service> {
+    return kind === "tombstone" ? this.graves : this.services;
   }
+}
 
-  private addService(key: ServiceKey): Service {
-    const service: Service = { key, publications: new Set(), revision: 0, listed: false };
-    this.services.set(key, service);
-    return service;
-  }
-
-  private put(
-    client: Client,
-    service: Service,
-    after: readonly Instance[],
-    atMs: number,
-    reason: RemovalReason,
-  ): Effect {
-    const held = client.publications.get(service);
-    const before = held?.instances ?? NONE;
-    if (!held) {
-      const publication: Publication = { client, instances: after, atMs };
-      client.publications.set(service, publication);
-      service.publications.add(publication);
-    } else if (after.length > 0) {
-      held.instances = after;
-      held.atMs = atMs;
-    } else {
-      client.publications.delete(service);
-      service.publications.delete(held);
-    }
-    this.instanceCount += after.length - before.length;
-    service.revision = ++this.lastRevision;
-    return { service, client, before, after, reason };
-  }
+function addService(table: Map<ServiceKey, Service>, key: ServiceKey): Service {
+  const service: Service = { key, publications: new Set(), byEndpoint: new Map(), revision: 0, listed: false };
+  table.set(key, service);
+  return service;
 }

@@ -66,7 +66,7 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
     closed,
     onTrace: (listener) => feed.listen(listener),
     async ready(): Promise<void> {
-      while (supervisor.status.heldBy === "catching-up") await sleep(READY_POLL_MS);
+      while (supervisor.status.isArriving) await sleep(READY_POLL_MS);
       if (supervisor.status.heldBy)
         throw (await closed) ?? new ServerError("unavailable", "the node has stopped");
     },

@@ -5,6 +5,7 @@ import { beatTimings, type Instance } from "../model/instance.js";
 import type { Caller, Connection } from "./caller.js";
 import { listOf, unsetAs, wholeNumber } from "./fields.js";
 import {
+  addressFields,
   clusterList,
   instance,
   keyOf,
@@ -64,9 +65,13 @@ export const registerInstances = operation({
 /** Empties the connection's slot, whichever instance the request names. */
 export const deregisterInstances = operation({
   name: "instance.deregister",
-  input: z.object(serviceFields),
+  input: z.object({
+    ...serviceFields,
+    instance: z.object({ ip: addressFields.ip, port: addressFields.port }).optional().catch(undefined),
+  }),
   claims: onService("write"),
-  handle: (input, caller, services) => publish(input, [], caller, services),
+  handle: (input, caller, { naming }) =>
+    naming.ask("deregister", { clientId: openConnection(caller).id, service: keyOf(input), named: input.instance }),
 });
 
 export const queryService = operation({

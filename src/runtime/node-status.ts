@@ -1,6 +1,6 @@
 import { LOG_LEVELS, type LogLevel } from "../base/log.js";
 
-const HOLDS = ["starting", "catching-up", "stopping"] as const;
+const HOLDS = ["starting", "loading", "catching-up", "stopping"] as const;
 
 /** A reason for the node not to be ready. Each is held and released by one actor. */
 export type Hold = (typeof HOLDS)[number];
@@ -28,6 +28,12 @@ export class NodeStatus {
   get heldBy(): Hold | undefined {
     const held = Atomics.load(this.cells, HELD);
     return held === 0 ? undefined : HOLDS.findLast((hold) => held & bitOf(hold));
+  }
+
+  /** The node has yet to be ready, and is on its way there. */
+  get isArriving(): boolean {
+    const { heldBy } = this;
+    return heldBy === "starting" || heldBy === "loading" || heldBy === "catching-up";
   }
 
   hold(hold: Hold): void {

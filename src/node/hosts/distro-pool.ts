@@ -2,6 +2,7 @@ import { unpack } from "msgpackr";
 import type { Piscina } from "piscina";
 import { type Carrier, Peers } from "../../actors/distro-peers.js";
 import { type Outcome, ServerError } from "../../base/errors.js";
+import { PROTOCOL_VERSIONS } from "../../model/peer.js";
 import { packCallData } from "../../peers/call-data.js";
 import { CALLS } from "../../runtime/protocols/distro.js";
 import type { HostContext, Hosted } from "./host.js";
@@ -9,7 +10,6 @@ import type { HostContext, Hosted } from "./host.js";
 const ENTRY = new URL("../../../workers/distro.js", import.meta.url).href;
 /** One thread encodes for about this many acceptors at full load. */
 const ACCEPTORS_PER_THREAD = 4;
-const PROTOCOL_VERSIONS = { oldest: 1, newest: 1 };
 
 async function openPool(acceptors: number): Promise<Piscina> {
   const { Piscina } = await import("piscina");

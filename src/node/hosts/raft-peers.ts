@@ -3,6 +3,9 @@ import type { PeerLinks, RaftInputs } from "../../model/raft-ports.js";
 import type { Credentials, Identity } from "../../peers/handshake.js";
 import { PeerListener } from "../../peers/listener.js";
 import { PeerNetwork } from "../../peers/network.js";
+import { answerCalls, CALL_CHANNEL } from "../../peers/calls.js";
+import type { Link } from "../../peers/link.js";
+import { CALLS } from "../../runtime/protocols/distro.js";
 import type { HostContext } from "./host.js";
 
 const ENTRY_CHANNEL = "raft";
@@ -16,7 +19,7 @@ export interface Peers extends PeerLinks {
 }
 
 export function createPeers(
-  { world: { clock, log }, settings }: HostContext,
+  { world: { clock, log, office }, settings }: HostContext,
   secret: string,
   node: { identity(): Identity; inputs(): RaftInputs },
 ): Peers {
@@ -46,6 +49,7 @@ export function createPeers(
       const channels = {
         [ENTRY_CHANNEL]: entries.accept.bind(entries),
         [CONTROL_CHANNEL]: control.accept.bind(control),
+[CALL_CHANNEL]: (link: Link): void => answerCalls(link, (call, done) => office.mailbox(CALLS).request("called", call, done)),
       };
       listener = await PeerListener.open({ host, port, credentials, channels, log });
     },

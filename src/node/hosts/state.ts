@@ -1,6 +1,7 @@
 import { serveFuzzyServices } from "../../actors/fuzzy-services.js";
 import { SwitchesMachine } from "../../actors/switches.js";
 import { hostConfig } from "./config.js";
+import { hostDistro } from "./distro.js";
 import { hostPeers } from "./distro-pool.js";
 import { hostHealthChecks } from "./health-checks.js";
 import type { HostContext, Hosted } from "./host.js";
@@ -9,11 +10,8 @@ import { hostReplica } from "./replica.js";
 
 export async function hostState(context: HostContext): Promise<Hosted> {
   const { peers, ...pool } = hostPeers(context);
-  const consensus = context.consensus();
-  consensus.watch(({ nodeId: self, members }) => {
-    peers.show({ self, members: members.map((member) => ({ ...member, reachable: true, phase: "ready" })) });
-  });
-  const naming = hostNaming(context);
+  const naming = hostNaming(context, peers);
+  const distro = hostDistro(context, naming, peers);
   serveFuzzyServices(context.world.office, naming);
   const config = await hostConfig(context);
   const switches = new SwitchesMachine(context.world.office);
@@ -22,6 +20,7 @@ export async function hostState(context: HostContext): Promise<Hosted> {
   return {
     async stop(): Promise<void> {
       healthChecks.stop();
+      await distro.stop();
       replica.stop();
       await Promise.all([config.stop(), pool.stop()]);
     },

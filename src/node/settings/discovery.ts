@@ -37,6 +37,21 @@ export const DISCOVERY_SETTINGS = {
     kind: milliseconds(50),
     default: 300_000,
   }),
+  graceMs: setting({
+    description: "Time that instances stay listed after a node, and not their provider, broke the connection",
+    kind: milliseconds(0),
+    default: 25_000,
+  }),
+  checkpointMs: setting({
+    description: "Time between saves of the ephemeral instances, which a restart lists in grace",
+    kind: milliseconds(10),
+    default: 3000,
+  }),
+  overrideExpiryMs: setting({
+    description: "Time that an operator's edit of an instance outlasts the instance, with every member in reach",
+    kind: milliseconds(1),
+    default: 60_000,
+  }),
   emptyServiceMs: setting({
     description: "Time a service without instances stays in the service list",
     kind: milliseconds(1),

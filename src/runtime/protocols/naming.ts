@@ -12,9 +12,13 @@ interface Endpoint {
 }
 
 export interface NamingProtocol {
-  /** Replaces all that a connection has in a service. No instances deregisters. */
+  /** Replaces all that a connection has in a service. */
   publish(message: { clientId: string; service: ServiceKey; instances: Instance[] }): void;
-  disconnect(message: { clientId: string; reason: RemovalReason }): void;
+  /** Empties the connection's slot in a service, and ends the grace of the address that it names. */
+  deregister(message: { clientId: string; service: ServiceKey; named: { ip: string; port: number } | undefined }): void;
+  /** These connections are about to be sent away. However they then close, their instances get their grace. */
+  grace(clientIds: string[]): void;
+  disconnect(message: { clientId: string; reason: RemovalReason | "moved" | "server-stopping" }): void;
   registerHeartbeat(message: { service: ServiceKey; instance: Instance }): void;
   deregisterHeartbeat(message: Endpoint): void;
   /** Answers with the interval in milliseconds, or with nothing for an instance that is not registered. */
@@ -44,6 +48,18 @@ export interface NamingViewsProtocol {
 }
 
 export const NAMING_VIEWS: Address<NamingViewsProtocol> = "naming-views@state";
+
+/** What the naming actor asks of each acceptor. */
+export interface PulseProtocol {
+  /** Both carry the sender's hybrid clock. */
+  pulse(clockMs: number): { clockMs: number; shedding: boolean };
+  /** Other clients have spoken for these connections' addresses. */
+  probe(clientIds: string[]): void;
+}
+
+export function pulseAddress(acceptor: number): Address<PulseProtocol> {
+  return `pulse@${acceptorThread(acceptor)}`;
+}
 
 /** What the naming actor tells an acceptor. */
 export interface SubscriptionsProtocol {

@@ -1,0 +1,81 @@
+import type { ClientState, RemovalReason } from "../model/client.js";
+import type { Instance } from "../model/instance.js";
+import type { ServiceKey } from "../model/service.js";
+import { ticksIn } from "./leases.js";
+import type { Naming } from "./naming.js";
+import { sameInstances } from "./registry.js";
+import { type Endpoint, publishersOf } from "./rivals.js";
+
+/** This node's clients that last as long as a connection, or a little longer if we broke it. */
+export class Connections {
+  /** In the order in which their time runs out. */
+  private readonly inGrace = new Map<string, { closed: boolean; untilTick: number }>();
+  private now = 0;
+
+  constructor(private readonly naming: Naming) {}
+
+  /** Replaces all that a connection has in a service. */
+  publish(clientId: string, service: ServiceKey, instances: readonly Instance[]): void {
+    const { naming } = this;
+    if (instances.length > 0) naming.checkKind(service, "ephemeral");
+    if (sameInstances(naming.registry.find(naming.own, clientId, service)?.instances ?? [], instances)) return;
+    const state = this.inGrace.has(clientId) ? "grace" : "live";
+    naming.publish({ clientId, kind: "connection", state }, service, instances);
+  }
+
+  /** A provider may deregister on a new connection what it registered on one that is now in grace. */
+  deregister(clientId: string, service: ServiceKey, named: Endpoint | undefined): void {
+    const { registry, heartbeats } = this.naming;
+    this.publish(clientId, service, []);
+    const others = named ? publishersOf(registry.services.get(service), named) : [];
+    if (named && others.some(({ client }) => client.kind === "connection")) heartbeats.entomb(service, named);
+  }
+
+  /** We are about to send the client away, so its closing will not mean that it has gone. */
+  excuse(clientId: string): void {
+    this.wait(clientId, false);
+    this.setState(clientId, "grace");
+  }
+
+  closed(clientId: string, reason: RemovalReason | "moved" | "server-stopping"): void {
+    if (reason === "server-stopping") {
+      // Peers are not told client by client: they put all of a stopped node's clients in grace.
+      const client = this.naming.own.client(clientId);
+      if (client) client.ownState = "grace";
+      this.wait(clientId, true);
+    } else if (reason === "moved" || this.inGrace.has(clientId)) {
+      this.setState(clientId, "grace");
+      this.wait(clientId, true);
+    } else {
+      this.remove(clientId, reason);
+    }
+  }
+
+  tick(): void {
+    this.now++;
+    for (const [clientId, { closed, untilTick }] of this.inGrace) {
+      if (untilTick > this.now) return;
+      this.inGrace.delete(clientId);
+      if (closed) this.remove(clientId, "grace-ended");
+      else this.setState(clientId, "live");
+    }
+  }
+
+  private wait(clientId: string, closed: boolean): void {
+    if (this.inGrace.get(clientId)?.closed) return;
+    this.inGrace.delete(clientId);
+    this.inGrace.set(clientId, { closed, untilTick: this.now + ticksIn(this.naming.graceMs) });
+  }
+
+  private setState(clientId: string, state: ClientState): void {
+    const client = this.naming.own.client(clientId);
+    if (!client || client.ownState === state) return;
+    client.ownState = state;
+    for (const held of client.publications.values()) this.naming.amend(held, held.instances, "replaced");
+  }
+
+  private remove(clientId: string, reason: RemovalReason): void {
+    const publications = this.naming.own.client(clientId)?.publications.values();
+    for (const held of publications ?? []) this.naming.amend(held, [], reason);
+  }
+}

@@ -1,0 +1,71 @@
+import { hashText } from "../base/hash.js";
+import type { Publication, Service } from "../model/holding.js";
+import type { Instance } from "../model/instance.js";
+
+/* Publications of one service are rivals when they name the same `ip:port`. */
+
+export interface Endpoint {
+  readonly ip: string;
+  readonly port: number;
+}
+
+const NONE: readonly never[] = [];
+/** Small enough for V8 to keep a map's key inline. */
+const SLOT_MASK = 2 ** 30 - 1;
+
+const slotOf = ({ ip, port }: Endpoint): number => (hashText(ip) + Math.imul(port, 0x9e3779b1)) & SLOT_MASK;
+
+export function sameEndpoint(a: Endpoint, b: Endpoint): boolean {
+  return a.port === b.port && a.ip === b.ip;
+}
+
+export function index(publication: Publication): void {
+  const { byEndpoint } = publication.service;
+  for (const instance of publication.instances) {
+    const slot = slotOf(instance);
+    const held = byEndpoint.get(slot);
+    if (held instanceof Set) held.add(publication);
+    else if (held !== publication) byEndpoint.set(slot, held ? new Set([held, publication]) : publication);
+  }
+}
+
+export function unindex(publication: Publication): void {
+  const { byEndpoint } = publication.service;
+  for (const instance of publication.instances) {
+    const slot = slotOf(instance);
+    const held = byEndpoint.get(slot);
+    if (held === publication) byEndpoint.delete(slot);
+    else if (held instanceof Set && held.delete(publication) && held.size === 1)
+      byEndpoint.set(slot, held.values().next().value as Publication);
+  }
+}
+
+/** All that may name one of these endpoints, and now and then one that does not. */
+export function near(
+  service: Service | undefined,
+  endpoints: readonly Endpoint[],
+  except?: Publication,
+): readonly Publication[] {
+  if (!service) return NONE;
+  let found: Set<Publication> | undefined;
+  for (const endpoint of endpoints) {
+    const held = service.byEndpoint.get(slotOf(endpoint));
+    if (!held || held === except) continue;
+    found ??= new Set();
+    for (const one of held instanceof Set ? held : [held]) if (one !== except) found.add(one);
+  }
+  return found ? [...found] : NONE;
+}
+
+export function publishersOf(service: Service | undefined, endpoint: Endpoint, except?: Publication): Publication[] {
+  return near(service, [endpoint], except).filter(({ instances }) =>
+    instances.some((instance) => sameEndpoint(instance, endpoint)),
+  );
+}
+
+/** A tombstone hides what no open connection stands behind, unless that was registered after it. */
+export function isBuried({ client, atMs }: Publication, instance: Instance, graves: Service | undefined): boolean {
+  if (!graves || client.kind === "persistent" || (client.kind === "connection" && client.state === "live"))
+    return false;
+  return publishersOf(graves, instance).some((tombstone) => tombstone.atMs >= atMs);
+}
