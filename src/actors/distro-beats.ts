@@ -55,9 +55,10 @@ export class BeatRouter {
 
   route(request: BeatRequest, reply: Reply<unknown>): void {
     const owner = this.ownerOf(request[2]);
-    if (owner === this.peers.view.self) return passTo(reply)(this.serve(request));
     const queue = this.queues.get(owner);
-    if (queue) {
+    if (owner === this.peers.view.self) {
+      passTo(reply)(this.serve(request));
+    } else if (queue) {
       queue.push({ request, reply });
     } else {
       this.queues.set(owner, [{ request, reply }]);
@@ -67,26 +68,32 @@ export class BeatRouter {
 
   private ownerOf(endpoint: Endpoint): NodeId {
     const { serving } = this;
-    return (serving.length > 1 ? rendezvous(endpointOf(endpoint), serving) : serving[0]) ?? this.peers.view.self;
+    return (
+      (serving.length > 1 ? rendezvous(endpointOf(endpoint), serving) : serving[0]) ?? this.peers.view.self
+    );
   }
 
   private forward(node: NodeId): void {
     const queue = this.queues.get(node) as Waiting[];
     let registrations = 0;
     const end = queue.findIndex(
-      ({ request }, at) => at === BATCH_REQUESTS || (request[0] === "register" && ++registrations > BATCH_REGISTRATIONS),
+      ({ request }, at) =>
+        at === BATCH_REQUESTS || (request[0] === "register" && ++registrations > BATCH_REGISTRATIONS),
     );
     const batch = queue.splice(0, end === -1 ? queue.length : end);
     const data = batch.map(({ request }) => request);
-    this.peers.ask<Outcome<Answer>[]>({ node, handler: HANDLER, data, timeoutMs: FORWARD_TIMEOUT_MS }, (outcome) => {
-      const settled = outcome.ok ? batch : batch.concat(queue.splice(0));
-      this.counts[outcome.ok ? "forwarded" : "served-instead"] += settled.length;
-      settled.forEach(({ request, reply }, at) => {
-        passTo(reply)((outcome.ok && outcome.value[at]) || this.serve(request));
-      });
-      if (queue.length > 0) this.forward(node);
-      else this.queues.delete(node);
-    });
+    this.peers.ask<Outcome<Answer>[]>(
+      { node, handler: HANDLER, data, timeoutMs: FORWARD_TIMEOUT_MS },
+      (outcome) => {
+        const settled = outcome.ok ? batch : batch.concat(queue.splice(0));
+        this.counts[outcome.ok ? "forwarded" : "served-instead"] += settled.length;
+        settled.forEach(({ request, reply }, at) => {
+          passTo(reply)((outcome.ok && outcome.value[at]) || this.serve(request));
+        });
+        if (queue.length > 0) this.forward(node);
+        else this.queues.delete(node);
+      },
+    );
   }
 
   private serve(request: BeatRequest): Outcome<Answer> {

@@ -43,7 +43,10 @@ export class Checkpoints {
     try {
       return this.store.read();
     } catch (error) {
-      this.world.log.warn({ reason: (error as Error).message }, "ignored the checkpoint of ephemeral instances");
+      this.world.log.warn(
+        { reason: (error as Error).message },
+        "ignored the checkpoint of ephemeral instances",
+      );
       this.checkpoint.failed();
       return [];
     }
@@ -51,7 +54,10 @@ export class Checkpoints {
 
   private save(done: () => void): void {
     const due = this.checkpoint.take();
-    if (!due) return done();
+    if (!due) {
+      done();
+      return;
+    }
     const waiting = [done];
     this.waiting = waiting;
     this.store.save(due.pages, due.afresh, (error) => {

@@ -37,7 +37,9 @@ export class DistroActor {
     this.core = new Distro(naming.core, naming.core.graceMs);
     const maxWindowMs = (peer: Peer): number =>
       Math.min(WINDOW.mostMs, WINDOW.busyMs + (this.lastChanges.get(peer) ?? 0) * WINDOW.msPerChange);
-    this.sends = new DelayTasks(world.clock, { minWindowMs: WINDOW.leastMs, maxWindowMs }, (peer) => this.send(peer));
+    this.sends = new DelayTasks(world.clock, { minWindowMs: WINDOW.leastMs, maxWindowMs }, (peer) =>
+      this.send(peer),
+    );
     const schedule = (peer: Peer): void => this.sends.schedule(peer);
     naming.onPublished((publication) => this.core.changed(publication, schedule));
     naming.onTick((expires) => {
@@ -84,14 +86,17 @@ export class DistroActor {
     const data = this.core.write(peer, this.naming.core.time.nowMs());
     const changes = before - peer.backlog;
     this.lastChanges.set(peer, changes);
-    this.peers.ask<Receipt>({ node: peer.id, handler: HANDLER, data, timeoutMs: LETTER_TIMEOUT_MS }, (outcome) => {
-      this.counts[outcome.ok ? "delivered" : "lost"]++;
-      if (outcome.ok) this.counts.changes += changes;
-      peer.settle(outcome.ok ? outcome.value : undefined);
-      // Gathering saves nothing while whole letters are waiting.
-      if (peer.isBehind) this.send(peer);
-      this.review();
-    });
+    this.peers.ask<Receipt>(
+      { node: peer.id, handler: HANDLER, data, timeoutMs: LETTER_TIMEOUT_MS },
+      (outcome) => {
+        this.counts[outcome.ok ? "delivered" : "lost"]++;
+        if (outcome.ok) this.counts.changes += changes;
+        peer.settle(outcome.ok ? outcome.value : undefined);
+        // Gathering saves nothing while whole letters are waiting.
+        if (peer.isBehind) this.send(peer);
+        this.review();
+      },
+    );
   }
 
   private review(): void {

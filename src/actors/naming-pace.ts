@@ -40,7 +40,8 @@ export class Pace {
         acceptor.state = outcome.ok && outcome.value.shedding ? "shedding" : "well";
       });
     }
-    const pauses = this.paused || this.world.status.isArriving || (isTroubled && this.troubledMs <= LONGEST_PAUSE_MS);
+    const pauses =
+      this.paused || this.world.status.isArriving || (isTroubled && this.troubledMs <= LONGEST_PAUSE_MS);
     if (pauses) this.pausedTicks++;
     return !pauses;
   }

@@ -5,11 +5,11 @@ import { type Publication, TICK_MS } from "../model/holding.js";
 import { isServing } from "../model/peer-view.js";
 import { type HostList, type Selection, type ServiceKey, selectionKey } from "../model/service.js";
 import { traceOf } from "../naming/effect-trace.js";
-import { OverrideExpiry } from "../naming/override-expiry.js";
-import type { ConsensusClient } from "../runtime/consensus-client.js";
 import type { NamingMachine } from "../naming/machine.js";
 import { Naming } from "../naming/naming.js";
+import { OverrideExpiry } from "../naming/override-expiry.js";
 import type { ChangeStamps } from "../runtime/change-stamps.js";
+import type { ConsensusClient } from "../runtime/consensus-client.js";
 import type { Handlers } from "../runtime/mailbox.js";
 import {
   NAMING,
@@ -87,7 +87,8 @@ export class NamingActor {
       published: (effect): void => {
         const { kind } = effect.publication.client;
         if (kind !== "tombstone" && trace.enabled) for (const facts of traceOf(effect)) trace.emit(facts);
-        if (kind !== "persistent") for (const listener of this.publicationListeners) listener(effect.publication);
+        if (kind !== "persistent")
+          for (const listener of this.publicationListeners) listener(effect.publication);
       },
       doubted: (clientId): void => {
         if (this.doubted.size === 0) clock.defer(() => this.probe());
@@ -138,8 +139,9 @@ export class NamingActor {
   private expireOverrides(): void {
     const { consensus, peers } = this.wiring;
     this.unscannedMs += TICK_MS;
-    if (consensus.view?.role !== "leader") return this.overrides.forget();
-    if (this.unscannedMs < this.settings.overrideExpiryMs / OVERRIDE_SCANS_PER_EXPIRY) return;
+    const leads = consensus.view?.role === "leader";
+    if (!leads) this.overrides.forget();
+    if (!leads || this.unscannedMs < this.settings.overrideExpiryMs / OVERRIDE_SCANS_PER_EXPIRY) return;
     const overrides = this.overrides.scan(this.unscannedMs, peers.view.members.every(isServing));
     this.unscannedMs = 0;
     // Whatever fails to commit is found again by the next scan.
@@ -163,8 +165,10 @@ export class NamingActor {
         reply.ok();
       },
       disconnect: ({ clientId, reason }) => core.connections.closed(clientId, reason),
-      registerHeartbeat: ({ service, instance }, reply) => this.beats.route(["register", service, instance], reply),
-      deregisterHeartbeat: ({ service, ip, port }, reply) => this.beats.route(["deregister", service, { ip, port }], reply),
+      registerHeartbeat: ({ service, instance }, reply) =>
+        this.beats.route(["register", service, instance], reply),
+      deregisterHeartbeat: ({ service, ip, port }, reply) =>
+        this.beats.route(["deregister", service, { ip, port }], reply),
       beat: ({ service, ip, port }, reply) => this.beats.route(["beat", service, { ip, port }], reply),
       admitPersistent: (service, reply) => reply.ok(core.checkKind(service, "persistent")),
       hosts: ({ service, selection, heldRevision }, reply) => {

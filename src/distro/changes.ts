@@ -7,7 +7,15 @@ export type Changes = (string | number | boolean)[];
 
 /* Sent and stored by position: add at the end only. */
 const KINDS = ["connection", "heartbeat", "tombstone", "persistent"] as const;
-const REASONS = ["replaced", "deregistered", "disconnected", "silent", "superseded", "grace-ended", "repaired"] as const;
+const REASONS = [
+  "replaced",
+  "deregistered",
+  "disconnected",
+  "silent",
+  "superseded",
+  "grace-ended",
+  "repaired",
+] as const;
 
 const CHANGE_BYTES = 20;
 const INSTANCE_BYTES = 20;
@@ -17,7 +25,16 @@ export function writeChange(changes: Changes, publication: Publication): number 
   const { client, service, instances, sequence, atMs, reason } = publication;
   const kind = KINDS.indexOf(client.kind);
   const isLive = client.ownState === "live";
-  changes.push(client.id, kind, isLive, service.key, sequence, atMs, REASONS.indexOf(reason), instances.length);
+  changes.push(
+    client.id,
+    kind,
+    isLive,
+    service.key,
+    sequence,
+    atMs,
+    REASONS.indexOf(reason),
+    instances.length,
+  );
   let bytes = CHANGE_BYTES + client.id.length + service.key.length;
   for (const { ip, port, cluster, weight, healthy, enabled, instanceId, metadataJson } of instances) {
     changes.push(ip, port, cluster, weight, healthy, enabled, instanceId, metadataJson);

@@ -36,7 +36,8 @@ export class Distro {
     own.owner = { node: self, epoch: own.owner.epoch };
     if (this.peers.size === 0 && !this.isLoaded) this.waitedMs = 0;
     for (const id of this.peers.keys()) if (!members.includes(id)) this.peers.delete(id);
-    for (const id of members) if (id !== self && !this.peers.has(id)) this.peers.set(id, new Peer(id, this.holdings));
+    for (const id of members)
+      if (id !== self && !this.peers.has(id)) this.peers.set(id, new Peer(id, this.holdings));
     this.chooseSources();
   }
 
@@ -108,12 +109,17 @@ export class Distro {
     peer.heard(letter);
     for (const copy of copies.values()) {
       const { epoch } = copy.owner;
-      const isUnknownThere = epoch !== letter.epoch && !letter.offers.some(({ owner }) => owner.epoch === epoch);
+      const isUnknownThere =
+        epoch !== letter.epoch && !letter.offers.some(({ owner }) => owner.epoch === epoch);
       if (copy.standing === "restored" && letter.informed && isUnknownThere) this.evict(copy);
       else if (this.hasEnded(copy.owner)) this.setSilence(copy, Math.max(copy.silentMs, VANISH_MS));
     }
     const receipt = letter.parts.map((part) => this.take(part, letter));
-    peer.feed(letter.wants.flatMap((epoch) => copies.get(epoch) ?? []).filter(({ standing }) => standing !== "partial"));
+    peer.feed(
+      letter.wants
+        .flatMap((epoch) => copies.get(epoch) ?? [])
+        .filter(({ standing }) => standing !== "partial"),
+    );
     this.chooseSources();
     return receipt;
   }
@@ -124,7 +130,8 @@ export class Distro {
     if (epoch !== letter.epoch && !this.sources.has(epoch)) return { type: "stale" };
     const known = this.holdings.copies.get(epoch);
     const copy = known ?? this.holdings.copyOf(part.owner);
-    const silentMs = known && known.standing !== "restored" ? Math.min(known.silentMs, part.silentMs) : part.silentMs;
+    const silentMs =
+      known && known.standing !== "restored" ? Math.min(known.silentMs, part.silentMs) : part.silentMs;
     this.setSilence(copy, this.hasEnded(part.owner) ? Math.max(silentMs, VANISH_MS) : silentMs);
     const verdict = merge(this.holdings, copy, part);
     if (verdict.type === "differs" && copy.standing === "verified") this.counts.repairs++;

@@ -65,7 +65,7 @@ export class Feed {
   }
 
   settle(verdict: Verdict): void {
-    if (verdict.type === "stale") return this.lost();
+    if (verdict.type === "stale") this.lost();
     this.sent = [];
     if (verdict.type === "differs") {
       this.isVerifyDue = true;
@@ -76,7 +76,8 @@ export class Feed {
       this.isVerifyDue = true;
       for (const [bucket, sequences] of verdict.missing) {
         const lacked = new Set(sequences);
-        for (const one of this.holding.publicationsIn(bucket)) if (lacked.has(one.sequence)) this.backlog.add(one);
+        for (const one of this.holding.publicationsIn(bucket))
+          if (lacked.has(one.sequence)) this.backlog.add(one);
       }
     }
   }

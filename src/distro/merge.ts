@@ -15,7 +15,9 @@ export function merge(holdings: Holdings, copy: Holding, part: Part): Verdict {
     copy.standing = "verified";
     return { type: "taken" };
   }
-  return part.manifests.length > 0 ? { type: "lacks", missing } : { type: "differs", digests: [...copy.digests] };
+  return part.manifests.length > 0
+    ? { type: "lacks", missing }
+    : { type: "differs", digests: [...copy.digests] };
 }
 
 /** Removes nothing while the bucket lacks something, which may be the new form of what looks left over. */

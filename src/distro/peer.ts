@@ -1,6 +1,6 @@
+import type { Owner } from "../model/client.js";
 import { type Holding, type Holdings, TICK_MS } from "../model/holding.js";
 import type { NodeId } from "../model/member.js";
-import type { Owner } from "../model/client.js";
 import { Feed } from "./feed.js";
 import type { Letter, Part, Receipt } from "./letters.js";
 
@@ -95,7 +95,8 @@ export class Peer {
   feed(copies: Holding[]): void {
     const wanted = [this.holdings.own, ...copies];
     for (const holding of this.feeds.keys()) if (!wanted.includes(holding)) this.feeds.delete(holding);
-    for (const holding of wanted) if (!this.feeds.has(holding)) this.feeds.set(holding, new Feed(holding, this.holdings));
+    for (const holding of wanted)
+      if (!this.feeds.has(holding)) this.feeds.set(holding, new Feed(holding, this.holdings));
   }
 
   takeParts(): Part[] {

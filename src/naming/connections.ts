@@ -18,7 +18,8 @@ export class Connections {
   publish(clientId: string, service: ServiceKey, instances: readonly Instance[]): void {
     const { naming } = this;
     if (instances.length > 0) naming.checkKind(service, "ephemeral");
-    if (sameInstances(naming.registry.find(naming.own, clientId, service)?.instances ?? [], instances)) return;
+    if (sameInstances(naming.registry.find(naming.own, clientId, service)?.instances ?? [], instances))
+      return;
     const state = this.inGrace.has(clientId) ? "grace" : "live";
     naming.publish({ clientId, kind: "connection", state }, service, instances);
   }

@@ -1,10 +1,5 @@
 import type { Holding, Publication } from "../model/holding.js";
-import {
-  beatTimings,
-  DEFAULT_BEAT_TIMINGS,
-  DEFAULT_CLUSTER,
-  type Instance,
-} from "../model/instance.js";
+import { beatTimings, DEFAULT_BEAT_TIMINGS, DEFAULT_CLUSTER, type Instance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
 import { Leases } from "./leases.js";
 import { endpointOf } from "./machine.js";
@@ -12,7 +7,14 @@ import type { Naming } from "./naming.js";
 import { type Endpoint, isBuried, publishersOf } from "./rivals.js";
 
 /** All but the address of a tombstone's instance. */
-const BLANK = { cluster: DEFAULT_CLUSTER, weight: 0, healthy: false, enabled: false, instanceId: "", metadataJson: "{}" };
+const BLANK = {
+  cluster: DEFAULT_CLUSTER,
+  weight: 0,
+  healthy: false,
+  enabled: false,
+  instanceId: "",
+  metadataJson: "{}",
+};
 
 const clientIdOf = (endpoint: Endpoint): string => `${endpointOf(endpoint)}#true`;
 const instanceOf = ({ instances }: Publication): Instance => instances[0] as Instance;
@@ -39,7 +41,8 @@ export class Heartbeats {
     const { registry, own } = this.naming;
     const held = registry.find(own, clientIdOf(endpoint), service);
     let latest = held;
-    for (const copy of this.copiesOf(service, endpoint, held)) if (!latest || copy.atMs > latest.atMs) latest = copy;
+    for (const copy of this.copiesOf(service, endpoint, held))
+      if (!latest || copy.atMs > latest.atMs) latest = copy;
     if (!latest) return undefined;
     if (latest === held && instanceOf(held).healthy) return this.leases.beat(held)?.timings.intervalMs;
     const instance = { ...instanceOf(latest), healthy: true };
@@ -50,7 +53,9 @@ export class Heartbeats {
   /** Deregisters. The tombstone outlasts any copy that a node cut off from this one may still have. */
   entomb(service: ServiceKey, { ip, port }: Endpoint): void {
     const { naming } = this;
-    const timeoutsMs = this.copiesOf(service, { ip, port }).map((copy) => beatTimings(instanceOf(copy)).deleteAfterMs);
+    const timeoutsMs = this.copiesOf(service, { ip, port }).map(
+      (copy) => beatTimings(instanceOf(copy)).deleteAfterMs,
+    );
     const lastsMs = Math.max(DEFAULT_BEAT_TIMINGS.deleteAfterMs, ...timeoutsMs) + naming.graceMs;
     const clientId = `${endpointOf({ ip, port })}#gone`;
     naming.publish({ clientId, kind: "tombstone", state: "live" }, service, [{ ip, port, ...BLANK }]);
@@ -66,7 +71,10 @@ export class Heartbeats {
   /** A copy's grace is over. An instance that beats too seldom to have shown up since gets a timer here. */
   rescue(publication: Publication): void {
     if (publication.client.kind !== "heartbeat") return;
-    if (beatTimings(instanceOf(publication)).unhealthyAfterMs > Math.max(this.naming.graceMs, DEFAULT_BEAT_TIMINGS.unhealthyAfterMs))
+    if (
+      beatTimings(instanceOf(publication)).unhealthyAfterMs >
+      Math.max(this.naming.graceMs, DEFAULT_BEAT_TIMINGS.unhealthyAfterMs)
+    )
       this.adopt(publication);
   }
 
@@ -104,7 +112,10 @@ export class Heartbeats {
     const { naming } = this;
     const clientId = clientIdOf(instance);
     naming.publish({ clientId, kind: "heartbeat", state: "live" }, service, [instance], atMs);
-    this.leases.start(naming.registry.find(naming.own, clientId, service) as Publication, beatTimings(instance));
+    this.leases.start(
+      naming.registry.find(naming.own, clientId, service) as Publication,
+      beatTimings(instance),
+    );
   }
 
   private copiesOf(key: ServiceKey, endpoint: Endpoint, except?: Publication): Publication[] {

@@ -48,7 +48,11 @@ function hostOf(instance: Instance, ephemeral: boolean, override: Override | und
  * different metadata, as Dubbo does. Where the two kinds have raced for a service, the persistent
  * instances hide the ephemeral ones.
  */
-export function hostsOf(service: Service | undefined, durable: DurableService | undefined, graves: Service | undefined): Host[] {
+export function hostsOf(
+  service: Service | undefined,
+  durable: DurableService | undefined,
+  graves: Service | undefined,
+): Host[] {
   const ephemeral = !durable?.instances.size;
   const byAddress = new Map<string, { publication: Publication; instances: Instance[] }>();
   for (const publication of service?.publications ?? []) {

@@ -148,7 +148,8 @@ export class Naming implements Holdings {
     this.chores.add(copy.publications(), (publication) => {
       const { client, service, instances } = publication;
       const rivals = near(service, instances, publication);
-      if (client.kind === "tombstone" || (rivals.length === 0 && !this.registry.graves.has(service.key))) return;
+      if (client.kind === "tombstone" || (rivals.length === 0 && !this.registry.graves.has(service.key)))
+        return;
       this.changed(this.registry.revise(service.key));
       for (const rival of rivals) {
         if (copy.vanished && rival.client.state === "live" && rival.client.kind !== "persistent")
@@ -222,7 +223,8 @@ export class Naming implements Holdings {
 
   private publishPersistent(clientId: string, service: ServiceKey, instances: readonly Instance[]): void {
     const { persistent } = this.registry;
-    if (sameInstances(this.registry.find(persistent, clientId, service)?.instances ?? NONE, instances)) return;
+    if (sameInstances(this.registry.find(persistent, clientId, service)?.instances ?? NONE, instances))
+      return;
     this.apply(persistent, {
       clientId,
       kind: "persistent",

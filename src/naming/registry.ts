@@ -124,7 +124,13 @@ export class Registry {
 }
 
 function addService(table: Map<ServiceKey, Service>, key: ServiceKey): Service {
-  const service: Service = { key, publications: new Set(), byEndpoint: new Map(), revision: 0, listed: false };
+  const service: Service = {
+    key,
+    publications: new Set(),
+    byEndpoint: new Map(),
+    revision: 0,
+    listed: false,
+  };
   table.set(key, service);
   return service;
 }

@@ -57,14 +57,22 @@ export function near(
   return found ? [...found] : NONE;
 }
 
-export function publishersOf(service: Service | undefined, endpoint: Endpoint, except?: Publication): Publication[] {
+export function publishersOf(
+  service: Service | undefined,
+  endpoint: Endpoint,
+  except?: Publication,
+): Publication[] {
   return near(service, [endpoint], except).filter(({ instances }) =>
     instances.some((instance) => sameEndpoint(instance, endpoint)),
   );
 }
 
 /** A tombstone hides what no open connection stands behind, unless that was registered after it. */
-export function isBuried({ client, atMs }: Publication, instance: Instance, graves: Service | undefined): boolean {
+export function isBuried(
+  { client, atMs }: Publication,
+  instance: Instance,
+  graves: Service | undefined,
+): boolean {
   if (!graves || client.kind === "persistent" || (client.kind === "connection" && client.state === "live"))
     return false;
   return publishersOf(graves, instance).some((tombstone) => tombstone.atMs >= atMs);

@@ -71,7 +71,11 @@ export const deregisterInstances = operation({
   }),
   claims: onService("write"),
   handle: (input, caller, { naming }) =>
-    naming.ask("deregister", { clientId: openConnection(caller).id, service: keyOf(input), named: input.instance }),
+    naming.ask("deregister", {
+      clientId: openConnection(caller).id,
+      service: keyOf(input),
+      named: input.instance,
+    }),
 });
 
 export const queryService = operation({

@@ -1,4 +1,3 @@
-import { HybridClock } from "../base/hybrid-clock.js";
 import type { FuzzyKind } from "../model/fuzzy.js";
 import type { ChangeStamps } from "../runtime/change-stamps.js";
 import type { ConsensusClient } from "../runtime/consensus-client.js";
@@ -11,6 +10,7 @@ import { ConfigCopies } from "./config-copies.js";
 import { ConfigListeners } from "./config-listeners.js";
 import { FuzzyWatches } from "./fuzzy-watches.js";
 import { HostLists } from "./host-lists.js";
+import { Pulse } from "./pulse.js";
 import { type SubscriptionSettings, Subscriptions } from "./subscriptions.js";
 
 export type ServiceSettings = SubscriptionSettings;
@@ -29,6 +29,7 @@ export interface Services extends Surroundings {
   threads: readonly string[];
   consensus: ConsensusClient;
   naming: Mailbox<NamingProtocol>;
+  pulse: Pulse;
   hostLists: HostLists;
   subscriptions: Subscriptions;
   configs: Mailbox<ConfigProtocol>;
@@ -43,7 +44,8 @@ export function createServices(
   { settings, acceptor, threads, stamps, consensus }: ServiceWiring,
 ): Services {
   const naming = world.office.mailbox(NAMING);
-  const hostLists = new HostLists(naming, stamps, new HybridClock(world.clock));
+  const pulse = new Pulse(world, acceptor);
+  const hostLists = new HostLists(naming, stamps, pulse.time);
   const subscriptions = new Subscriptions(world, settings, acceptor, hostLists);
   const configs = world.office.mailbox(CONFIG);
   const configCopies = new ConfigCopies(configs, stamps);
@@ -57,6 +59,7 @@ export function createServices(
     threads,
     consensus,
     naming,
+    pulse,
     hostLists,
     subscriptions,
     configs,
@@ -67,12 +70,8 @@ export function createServices(
       for (const { watch } of [subscriptions, configListeners, fuzzyWatches.config, fuzzyWatches.naming]) {
         watch.removeWatcher(connection);
       }
-      // Providers that we cut off are not gone, and the subscribers still connected must not be told so.
-      if (reason === "server-stopping") return;
-      naming.tell("disconnect", {
-        clientId: connection.id,
-        reason: reason === "disconnected" ? reason : "silent",
-      });
+      const isUnresponsive = reason === "not-reading" || reason === "protocol-error";
+      naming.tell("disconnect", { clientId: connection.id, reason: isUnresponsive ? "silent" : reason });
     },
   };
 }

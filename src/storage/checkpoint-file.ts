@@ -28,7 +28,8 @@ export class CheckpointFile<Page> {
       file.close();
     }
     const { format } = unpack(bodies.reverse().pop() as Buffer);
-    if (format !== FORMAT) throw new Error(`it has format ${format}, and this release reads format ${FORMAT}`);
+    if (format !== FORMAT)
+      throw new Error(`it has format ${format}, and this release reads format ${FORMAT}`);
     return (function* (): Generator<Page> {
       for (let body = bodies.pop(); body; body = bodies.pop()) yield unpack(body);
     })();

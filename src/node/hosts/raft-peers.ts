@@ -1,10 +1,10 @@
 import { PROTOCOL_VERSIONS } from "../../model/peer.js";
 import type { PeerLinks, RaftInputs } from "../../model/raft-ports.js";
+import { answerCalls, CALL_CHANNEL } from "../../peers/calls.js";
 import type { Credentials, Identity } from "../../peers/handshake.js";
+import type { Link } from "../../peers/link.js";
 import { PeerListener } from "../../peers/listener.js";
 import { PeerNetwork } from "../../peers/network.js";
-import { answerCalls, CALL_CHANNEL } from "../../peers/calls.js";
-import type { Link } from "../../peers/link.js";
 import { CALLS } from "../../runtime/protocols/distro.js";
 import type { HostContext } from "./host.js";
 
@@ -49,7 +49,8 @@ export function createPeers(
       const channels = {
         [ENTRY_CHANNEL]: entries.accept.bind(entries),
         [CONTROL_CHANNEL]: control.accept.bind(control),
-[CALL_CHANNEL]: (link: Link): void => answerCalls(link, (call, done) => office.mailbox(CALLS).request("called", call, done)),
+        [CALL_CHANNEL]: (link: Link): void =>
+          answerCalls(link, (call, done) => office.mailbox(CALLS).request("called", call, done)),
       };
       listener = await PeerListener.open({ host, port, credentials, channels, log });
     },

@@ -48,7 +48,8 @@ export const DISCOVERY_SETTINGS = {
     default: 3000,
   }),
   overrideExpiryMs: setting({
-    description: "Time that an operator's edit of an instance outlasts the instance, with every member in reach",
+    description:
+      "Time that an operator's edit of an instance outlasts the instance, with every member in reach",
     kind: milliseconds(1),
     default: 60_000,
   }),

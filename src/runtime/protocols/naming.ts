@@ -15,7 +15,11 @@ export interface NamingProtocol {
   /** Replaces all that a connection has in a service. */
   publish(message: { clientId: string; service: ServiceKey; instances: Instance[] }): void;
   /** Empties the connection's slot in a service, and ends the grace of the address that it names. */
-  deregister(message: { clientId: string; service: ServiceKey; named: { ip: string; port: number } | undefined }): void;
+  deregister(message: {
+    clientId: string;
+    service: ServiceKey;
+    named: { ip: string; port: number } | undefined;
+  }): void;
   /** These connections are about to be sent away. However they then close, their instances get their grace. */
   grace(clientIds: string[]): void;
   disconnect(message: { clientId: string; reason: RemovalReason | "moved" | "server-stopping" }): void;
