@@ -1,4 +1,9 @@
 import type { Server } from "node:net";
+import { CLIENT_QUESTIONS } from "../operations/client-views.js";
+import { CLUSTER_QUESTIONS } from "../operations/cluster.js";
+import { Drain, type DrainSettings } from "../operations/drain.js";
+import { answerQuestions } from "../operations/node-questions.js";
+import { Rebalancer, type RebalanceSettings } from "../operations/rebalance.js";
 import { Dispatcher, OPEN_GATE } from "../operations/dispatcher.js";
 import type { Services } from "../operations/services.js";
 import { listen } from "../runtime/listen.js";
@@ -12,7 +17,8 @@ import { createHttpListener } from "./http/server.js";
 import { type SessionSettings, Sessions } from "./sessions.js";
 import { descriptorOf, listenAlongside } from "./shared-listener.js";
 
-export interface AcceptorSettings extends SessionSettings, HttpSettings {
+export interface AcceptorSettings extends SessionSettings, HttpSettings, DrainSettings, RebalanceSettings {
+  clusterSecret: string | undefined;
   host: string;
   port: number;
   grpcPort: number;
@@ -25,7 +31,7 @@ export interface Acceptor {
   stop(): void;
 }
 
-/** The first acceptor opens the ports, and the others accept from the same sockets. */
+/** The first acceptor opens the ports, and the others accept from the same sockets. It also acts for them all. */
 export async function startAcceptor(
   services: Services,
   settings: AcceptorSettings,
@@ -43,6 +49,9 @@ export async function startAcceptor(
   const listeners: Server[] = [http, sdk];
 
   if (index === 0) {
+    answerQuestions(services, [...CLUSTER_QUESTIONS, ...CLIENT_QUESTIONS]);
+    new Drain(services, settings);
+    if (settings.clusterSecret && settings.rebalanceMs > 0) void new Rebalancer(services, settings).run();
     await listen(http, "HTTP", settings.host, settings.port);
     await listen(sdk, "gRPC", settings.host, settings.grpcPort);
     office.host(acceptorAddress(index), {

@@ -9,7 +9,7 @@ import type { Sessions } from "./sessions.js";
 
 const LABEL_CHARACTERS = 100;
 /** As in Nacos, a client that speaks HTTP is named by its address and by whether it is ephemeral. */
-const UDP_ID_ENDING = "#true";
+const udpIdOf = ({ ip, port }: UdpSubscriber): string => `${ip}:${port}#true`;
 
 type Interests = Iterable<{ topic: string; detail: { clusters: string } }>;
 
@@ -32,9 +32,10 @@ function connected({ id, reportedIp, clientVersion, labels }: Connection, intere
   };
 }
 
-function polling({ ip, port, agent, app }: UdpSubscriber, interests: Interests): Subscriber {
+function polling(subscriber: UdpSubscriber, interests: Interests): Subscriber {
+  const { ip, port, agent, app } = subscriber;
   return {
-    clientId: `${ip}:${port}${UDP_ID_ENDING}`,
+    clientId: udpIdOf(subscriber),
     kind: "udp",
     ip,
     port,
@@ -57,7 +58,7 @@ export function connectionViewHandlers(
     }
     const session = [...sessions.all()].find(({ id }) => id === filter.clientId);
     if (session) return [connected(session, watch.ofWatcher(session))];
-    const leases = [...udp.watch.ofWatcher(filter.clientId.replace(UDP_ID_ENDING, ""))];
+    const leases = [...udp.all()].filter(({ detail }) => udpIdOf(detail) === filter.clientId);
     return leases[0] ? [polling(leases[0].detail, leases)] : [];
   };
   return {
@@ -66,6 +67,8 @@ export function connectionViewHandlers(
       reply.ok(
         [...sessions.all()].filter(({ labels }) => labels.get("module") === "naming").map(({ id }) => id),
       ),
+    connectionCount: (_nothing, reply) => reply.ok([...sessions.all()].filter(({ hasSetUp }) => hasSetUp).length),
+    move: (move, reply) => reply.ok(sessions.move(move)),
     subscriptionCount: (_nothing, reply) => reply.ok(watch.size + udp.watch.size),
   };
 }

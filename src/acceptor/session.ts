@@ -34,6 +34,8 @@ export class Session implements Connection {
   silentSweeps = 0;
   /** Sweeps for which there has been no stream to push on, or it has been full. */
   unreachableSweeps = 0;
+  /** Set while we have asked it to go. Its close is then our doing, and must not unlist its instances. */
+  move: { insisted: boolean; timer: Timer } | undefined;
 
   private stream: Writable | undefined;
   private unsentBytes = 0;
@@ -110,13 +112,14 @@ export class Session implements Connection {
   close(reason: DisconnectReason): void {
     if (!this.open) return;
     this.open = false;
-    this.closeReason = reason;
+    this.closeReason = this.move ? "moved" : reason;
     this.stream = undefined;
     this.socket.destroy();
   }
 
   /** Ends what was waiting on the connection. */
   release(): void {
+    this.move?.timer.cancel();
     for (const pushId of this.unacked.keys()) this.settle(pushId, false);
     for (const resume of this.awaitingSetup) resume();
   }

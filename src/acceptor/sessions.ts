@@ -2,6 +2,8 @@ import type { Socket } from "node:net";
 import type { Writable } from "node:stream";
 import { every, type Timer } from "../base/clock.js";
 import type { DisconnectReason } from "../model/trace.js";
+import { splitAddress } from "../model/node-address.js";
+import type { Move } from "../runtime/protocols/connection-views.js";
 import type { Services } from "../operations/services.js";
 import { encodePush } from "../wire/push.js";
 import { Session, type Setup } from "./session.js";
@@ -13,6 +15,10 @@ export interface SessionSettings {
 }
 
 const SWEEPS_PER_PROBE = 5;
+/** An SDK that obeys a reset has its new connection well within this, and closes the old one itself. */
+const TIME_TO_LEAVE_MS = 2000;
+/** A client that is still here after this has chosen to stay. */
+const TIME_TO_CHOOSE_MS = 20_000;
 
 /** The connections on one acceptor, and the check that each is still alive. */
 export class Sessions {
@@ -20,6 +26,7 @@ export class Sessions {
   private readonly byPeer = new Map<string, Session>();
   private readonly sweepMs: number;
   private readonly sweeps: Timer;
+  private moves = 0;
 
   constructor(
     private readonly services: Services,
@@ -67,9 +74,34 @@ export class Sessions {
     });
   }
 
+  /** Returns how many clients it asked. */
+  move({ count, to, insist }: Move): number {
+    let asked = 0;
+    for (const session of this.byPeer.values()) {
+      if (asked === count) break;
+      if (!session.hasSetUp || (session.move && (session.move.insisted || !insist))) continue;
+      this.askToMove(session, to[this.moves++ % to.length] as string, insist);
+      asked++;
+    }
+    return asked;
+  }
+
   closeAll(): void {
     this.sweeps.cancel();
     for (const session of this.byPeer.values()) session.close("server-stopping");
+  }
+
+  /** A target is always named, as without one the Go SDK stays on a healthy server. */
+  private askToMove(session: Session, address: string, insisted: boolean): void {
+    session.move?.timer.cancel();
+    const timer = this.services.clock.after(insisted ? TIME_TO_LEAVE_MS : TIME_TO_CHOOSE_MS, () => {
+      if (insisted) session.close("moved");
+      else session.move = undefined;
+    });
+    session.move = { insisted, timer };
+    const { host, port } = splitAddress(address);
+    const target = { serverIp: host, serverPort: String(port), connectionId: session.id };
+    session.push(encodePush("ConnectResetRequest", "internal", target), TIME_TO_LEAVE_MS, () => {});
   }
 
   private closed(session: Session): void {

@@ -7,10 +7,13 @@ import { choosePortSets } from "./ports.js";
 import { type Server, startServer } from "./server.js";
 import type { ServerOptions } from "./settings/resolve.js";
 
-/** For every node. `dataDir` gets a folder for each; without it, the data goes when the cluster stops. */
+/**
+ * For every node. `dataDir` gets a folder for each; without it, the data goes when the cluster stops.
+ * `port` is the first node's, and the others follow in steps of 2; without it, free ports are picked.
+ */
 export type ClusterOptions = Omit<
   ServerOptions,
-  "host" | "port" | "grpcPort" | "clusterPort" | "members" | "advertise"
+  "host" | "grpcPort" | "clusterPort" | "members" | "clusterConf" | "addressServer" | "membersDns" | "advertise"
 >;
 
 export interface Cluster {
@@ -25,13 +28,16 @@ export interface Cluster {
 
 const HOST = "127.0.0.1";
 const MOST_NODES = 9;
+/** With a step of 1, a node's gRPC port would be its neighbour's cluster port. */
+const PORT_STEP = 2;
 
 /** Starts a cluster on loopback, on worker threads of this process. Resolves once every node is ready. */
 export async function startCluster(size: number, options: ClusterOptions = {}): Promise<Cluster> {
   if (!Number.isInteger(size) || size < 1 || size > MOST_NODES) {
     throw new ServerError("cannot-start", `a local cluster has from 1 to ${MOST_NODES} nodes, not ${size}`);
   }
-  const ports = await choosePortSets(HOST, size);
+  const first = options.port;
+  const ports = first ? Array.from({ length: size }, (_, index) => first + PORT_STEP * index) : await choosePortSets(HOST, size);
   const members = ports.map((port) => `${HOST}:${port}`);
   const root = options.dataDir ?? (await mkdtemp(join(tmpdir(), "muster-")));
   const shared = { acceptors: 1, clusterSecret: randomBytes(32).toString("hex"), ...options, members };

@@ -3,7 +3,7 @@ import { ServerError } from "../base/errors.js";
 import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
 import { FeedReader, type TraceListener } from "./feed-reader.js";
 import { createLogger } from "./logger.js";
-import { joinAddress } from "./settings/cluster.js";
+import { joinAddress } from "../model/node-address.js";
 import { resolveSettings, type ServerOptions, type Settings } from "./settings/resolve.js";
 import { Supervisor } from "./supervisor.js";
 
@@ -18,7 +18,7 @@ export interface Server {
   onTrace(listener: TraceListener): () => void;
   /** Resolves once the node has caught up with its cluster. Rejects if it ends first. */
   ready(): Promise<void>;
-  /** Stops cleanly. Resolves once every thread and port is free. */
+  /** Hands its clients and leadership to other nodes, if there are any, and stops cleanly. Resolves once every thread and port is free. */
   stop(): Promise<void>;
   /** Ends the node as a crash would. */
   kill(): Promise<void>;
@@ -67,7 +67,7 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
     onTrace: (listener) => feed.listen(listener),
     async ready(): Promise<void> {
       while (supervisor.status.isArriving) await sleep(READY_POLL_MS);
-      if (supervisor.status.heldBy)
+      if (supervisor.status.heldBy === "stopping")
         throw (await closed) ?? new ServerError("unavailable", "the node has stopped");
     },
     stop: ending(() => supervisor.stop()),

@@ -4,6 +4,7 @@ import { ServerError } from "../base/errors.js";
 import { ChangeStamps } from "../runtime/change-stamps.js";
 import { NodeStatus } from "../runtime/node-status.js";
 import type { PostOffice } from "../runtime/post-office.js";
+import { DRAIN } from "../runtime/protocols/drain.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
 import { lockDirectory } from "../storage/directory-lock.js";
 import { MAIN, type Thread, threadsOf } from "./placement.js";
@@ -37,7 +38,7 @@ export class Supervisor {
   private end!: (cause?: Error) => void;
   private stopping = false;
 
-  constructor(settings: Settings) {
+  constructor(private readonly settings: Settings) {
     // Several threads write in the directory, so it is locked for longer than any of them lives.
     const lock = lockDirectory(settings.dataDir);
     const statusMemory = NodeStatus.allocate();
@@ -83,9 +84,10 @@ export class Supervisor {
   stop(): Promise<Error | undefined> {
     if (!this.stopping) {
       this.stopping = true;
-      this.status.hold("stopping");
-      const late = sleep(STOP_DEADLINE_MS, undefined, { ref: false }).then(() => {
-        throw new Error(`the node did not stop within ${STOP_DEADLINE_MS / 1000} s`);
+      this.status.hold("draining");
+      const allowedMs = this.settings.drainMs + STOP_DEADLINE_MS;
+      const late = sleep(allowedMs, undefined, { ref: false }).then(() => {
+        throw new Error(`the node did not stop within ${allowedMs / 1000} s`);
       });
       Promise.race([this.stopThreads(), late]).then(() => this.end(), this.end);
     }
@@ -99,6 +101,8 @@ export class Supervisor {
   }
 
   private async stopThreads(): Promise<void> {
+    await this.office.mailbox(DRAIN).ask("drainToStop", undefined);
+    this.status.hold("stopping");
     for (const kind of new Set(this.threads.map((thread) => thread.kind))) {
       const alike = this.threads.filter((thread) => thread.kind === kind);
       await Promise.all(

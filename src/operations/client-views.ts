@@ -2,31 +2,25 @@ import { z } from "zod";
 import { quote, ServerError } from "../base/errors.js";
 import { ADMINISTER } from "../model/access.js";
 import type { Subscriber, SubscriberFilter } from "../model/naming-views.js";
-import type { Mailbox } from "../runtime/mailbox.js";
-import {
-  type ConnectionViewsProtocol,
-  connectionViewsAddress,
-} from "../runtime/protocols/connection-views.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
-import { acceptorThread } from "../runtime/protocols/thread.js";
 import { nothing, text } from "./fields.js";
 import { keyOf, onService, serviceFields } from "./naming-fields.js";
 import { operation } from "./operation.js";
-import type { Services } from "./services.js";
+import { askAcceptors, gather, type NodeQuestion } from "./node-questions.js";
 
-/* Who publishes and who subscribes. A subscription is known only to the node that serves it. */
+/* Who publishes and who subscribes. A subscription is known only to the node that serves it, so all are asked. */
 
-function askAcceptors<Answer>(
-  { office, threads }: Services,
-  ask: (acceptor: Mailbox<ConnectionViewsProtocol>) => Promise<Answer>,
-): Promise<Answer[]> {
-  const acceptors = threads.map((_, index) => acceptorThread(index)).filter((name) => threads.includes(name));
-  return Promise.all(acceptors.map((thread) => ask(office.mailbox(connectionViewsAddress(thread)))));
-}
+const SUBSCRIBERS: NodeQuestion<SubscriberFilter, Subscriber[]> = {
+  name: "subscribers",
+  answer: async (filter, services) => (await askAcceptors(services, (acceptor) => acceptor.ask("subscribers", filter))).flat(),
+};
 
-async function subscribers(services: Services, filter: SubscriberFilter): Promise<Subscriber[]> {
-  return (await askAcceptors(services, (acceptor) => acceptor.ask("subscribers", filter))).flat();
-}
+const CLIENT_IDS: NodeQuestion<null, string[]> = {
+  name: "client-ids",
+  answer: async (_nothing, services) => (await askAcceptors(services, (acceptor) => acceptor.ask("clientIds", undefined))).flat(),
+};
+
+export const CLIENT_QUESTIONS: NodeQuestion[] = [SUBSCRIBERS, CLIENT_IDS];
 
 /** In the order of their ids, so that pages do not overlap. */
 export const listSubscribers = operation({
@@ -34,7 +28,7 @@ export const listSubscribers = operation({
   input: z.object(serviceFields),
   claims: onService("read"),
   handle: async (input, _caller, services) =>
-    (await subscribers(services, { service: keyOf(input) })).sort((a, b) =>
+    (await gather(services, SUBSCRIBERS, { service: keyOf(input) })).sort((a, b) =>
       a.clientId < b.clientId ? -1 : 1,
     ),
 });
@@ -52,8 +46,8 @@ export const listClientIds = operation({
   claims: () => [ADMINISTER],
   async handle(_input, _caller, services) {
     const publishing = await services.office.mailbox(NAMING_VIEWS).ask("clientIds", undefined);
-    const connected = await askAcceptors(services, (acceptor) => acceptor.ask("clientIds", undefined));
-    return [...new Set([publishing, ...connected].flat())];
+    const connected = await gather(services, CLIENT_IDS, null);
+    return [...new Set([...publishing, ...connected])];
   },
 });
 
@@ -64,7 +58,7 @@ export const describeClient = operation({
   claims: () => [ADMINISTER],
   async handle({ clientId }, _caller, services) {
     const publisher = await services.office.mailbox(NAMING_VIEWS).ask("client", clientId);
-    const [subscriber] = await subscribers(services, { clientId });
+    const [subscriber] = await gather(services, SUBSCRIBERS, { clientId });
     if (!publisher && !subscriber) throw new ServerError("not-found", `no such client: ${quote(clientId)}`);
     return { clientId, publisher, subscriber };
   },

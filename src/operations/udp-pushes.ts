@@ -78,6 +78,10 @@ export class UdpPushes {
     this.sweepLater();
   }
 
+  all(): Iterable<UdpInterest> {
+    return this.leases.values();
+  }
+
   /** The first push covers a change that fell between the poll's answer and this subscription. */
   private subscribe(watcher: string, subscriber: UdpSubscriber): UdpInterest | undefined {
     if (this.leasesBytes + bytesOf(subscriber) > LEASES_BYTES) {

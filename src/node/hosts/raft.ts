@@ -1,4 +1,3 @@
-import { getRandomValues } from "node:crypto";
 import { LogWriter } from "../../actors/log-writer.js";
 import { RaftActor } from "../../actors/raft.js";
 import { ServerError } from "../../base/errors.js";
@@ -6,24 +5,22 @@ import { DEFAULT_LIMITS } from "../../raft/limits.js";
 import { watchFreeSpace } from "../../storage/free-space.js";
 import { LocalFileSystem } from "../../storage/local-file-system.js";
 import { recover } from "../../storage/recovery.js";
+import { MemberSourceWatch } from "../member-source-watch.js";
+import { firstSeeds, memberSourceOf } from "../member-sources.js";
+import { unseededRandom } from "../random.js";
 import type { HostContext, Hosted } from "./host.js";
 import { measureRaft, measureSyncs } from "./raft-metrics.js";
 
 const MIB = 2 ** 20;
 
-/** Node ids come from this, and `Math.random` repeats under `--random-seed` or in a cloned machine. */
-function unseededRandom(): number {
-  return Number((getRandomValues(new BigUint64Array(1))[0] as bigint) >> 11n) / 2 ** 53;
-}
-
 /** Resolves once a lone node is ready. A cluster's node starts without its peers, and is ready later. */
-function trackReadiness({ world: { status }, settings, consensus }: HostContext): Promise<void> {
+function trackReadiness({ world: { status }, consensus }: HostContext, seeksOthers: boolean): Promise<void> {
   status.hold("catching-up");
   return new Promise((resolve) =>
     consensus().watch(({ ready, members }) => {
       if (ready) status.release("catching-up");
       else status.hold("catching-up");
-      if (ready || settings.members.length > 0 || members.length > 1) resolve();
+      if (ready || seeksOthers || members.length > 1) resolve();
     }),
   );
 }
@@ -35,6 +32,8 @@ export async function hostRaft(context: HostContext): Promise<Hosted> {
   const files = new LocalFileSystem(dataDir);
   const { recovered, tail, droppedTornBatch } = recover(files);
   if (droppedTornBatch) log.warn({ dataDir }, "dropped an unfinished, unacknowledged write from the log");
+  const source = memberSourceOf(settings);
+  const seeds = await firstSeeds(settings, source, Boolean(recovered.state?.founding));
   const store = new LogWriter(dataDir, tail, {
     onSynced: measureSyncs(metrics),
     onFailure(error: Error): void {
@@ -62,7 +61,7 @@ export async function hostRaft(context: HostContext): Promise<Hosted> {
     peers: peers ?? { send(): void {} },
     recovered,
     address,
-    seeds: { addresses: settings.members },
+    seeds,
     limits: { ...DEFAULT_LIMITS, snapshotAfterBytes, retainedBytes: snapshotAfterBytes },
   });
   if (!peers && actor.raft.log.membership.members.length > 1) {
@@ -74,11 +73,14 @@ export async function hostRaft(context: HostContext): Promise<Hosted> {
     if (full) log.error({ dataDir, ...bytes }, "the disk is nearly full; durable writes are refused");
     else log.info({ dataDir, ...bytes }, "the disk has room again");
   });
-  await Promise.all([peers?.listen(), trackReadiness(context)]);
+  const seeksOthers = seeds.addresses.length > 0 || seeds.expectedCount !== undefined;
+  await Promise.all([peers?.listen(), trackReadiness(context, seeksOthers)]);
+  const sourceWatch = source && new MemberSourceWatch(world, context.consensus(), source, seeds);
 
   return {
     async stop(): Promise<void> {
       space.cancel();
+      sourceWatch?.cancel();
       actor.stop();
       await Promise.all([peers?.close(), store.close()]);
     },

@@ -1,26 +1,8 @@
-import { isIPv6 } from "node:net";
 import { ServerError } from "../../base/errors.js";
-import { CLUSTER_PORT_OFFSET, DEFAULT_HTTP_PORT } from "../../model/ports.js";
-import { integer, type Kind, setting } from "./setting.js";
+import { ADDRESS_FORM, isWildcard, joinAddress, readAddress } from "../../model/node-address.js";
+import { integer, type Kind, milliseconds, setting, text } from "./setting.js";
 
 const SHORTEST_SECRET = 16;
-const HIGHEST_PORT = 65_535 - CLUSTER_PORT_OFFSET;
-const WILDCARD = /^(0\.0\.0\.0|\[[0:]+\]):/;
-
-export function joinAddress(host: string, port: number): string {
-  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-}
-
-/** Nodes compare addresses as text, so each has one spelling. */
-function readAddress(given: unknown): string | undefined {
-  const parts = /^(?:([\w.-]+)|\[([\da-f:.]+)\])(?::(\d+))?$/.exec(String(given).trim().toLowerCase());
-  if (!parts || (parts[2] && !isIPv6(parts[2]))) return undefined;
-  const port = Number(parts[3] ?? DEFAULT_HTTP_PORT);
-  const address = joinAddress((parts[1] ?? parts[2]) as string, port);
-  return port >= 1 && port <= HIGHEST_PORT && !WILDCARD.test(address) ? address : undefined;
-}
-
-const ADDRESS_FORM = `host:port, with an IPv6 host in brackets, no wildcard host and a port up to ${HIGHEST_PORT}`;
 
 const addressList: Kind<string[]> = {
   placeholder: "host:port,…",
@@ -32,11 +14,45 @@ const addressList: Kind<string[]> = {
   },
 };
 
+const httpUrl: Kind<string> = {
+  placeholder: "url",
+  expected: "an http or https URL without a user name",
+  read(given): string | undefined {
+    const url = URL.canParse(String(given)) ? new URL(String(given)) : undefined;
+    return url && /^https?:$/.test(url.protocol) && !url.username && !url.password ? url.href : undefined;
+  },
+};
+
 export const CLUSTER_SETTINGS = {
   members: setting<string[]>({
     description: "HTTP addresses of the nodes that found the cluster, or of some of a cluster to join",
     kind: addressList,
     default: [],
+  }),
+  clusterConf: setting<string | undefined>({
+    description: "File that lists the nodes, as Nacos's cluster.conf does; it is read again when it changes",
+    kind: text("file"),
+    default: undefined,
+  }),
+  addressServer: setting<string | undefined>({
+    description: "URL that answers with a list of the nodes, asked every 5 s",
+    kind: httpUrl,
+    default: undefined,
+  }),
+  membersDns: setting<string | undefined>({
+    description: "DNS name with one address for each node, as a headless service has; they share this node's port",
+    kind: {
+      placeholder: "name",
+      expected: "a DNS name without a port",
+      read: (given) => (typeof given === "string" && /^[\w.-]+$/.test(given) ? given : undefined),
+    },
+    default: undefined,
+  }),
+  expectedMembers: setting<number | undefined>({
+    description: "Number of nodes that must be listed before they found a cluster; with 0, this node only joins one",
+    kind: integer("count", 0, 99),
+    default: undefined,
+    defaultText: "all in --members or --cluster-conf",
   }),
   advertise: setting<string | undefined>({
     description: "How other nodes reach this one; they look for its cluster port 1001 above",
@@ -54,6 +70,21 @@ export const CLUSTER_SETTINGS = {
     default: undefined,
     secret: true,
   }),
+  drainMs: setting({
+    description: "Most time that a stopping node spends on moving its clients to other nodes",
+    kind: milliseconds(1),
+    default: 20_000,
+  }),
+  movesPerSecond: setting({
+    description: "Clients asked to move each second; a drain goes faster if it must to end in time",
+    kind: integer("count", 1, 100_000),
+    default: 200,
+  }),
+  rebalanceMs: setting({
+    description: "Time before each round of evening out connections once a node has returned; 0 never does",
+    kind: milliseconds(0),
+    default: 15_000,
+  }),
   diskReserveMb: setting({
     description: "Free space, beyond the size of a snapshot, below which durable writes are refused",
     kind: integer("MiB", 0, 2 ** 40),
@@ -66,19 +97,34 @@ export const CLUSTER_SETTINGS = {
   }),
 };
 
-interface GivenCluster {
-  members: string[];
-  advertise: string | undefined;
-  clusterSecret: string | undefined;
+type GivenCluster = { [Name in keyof typeof CLUSTER_SETTINGS]: (typeof CLUSTER_SETTINGS)[Name]["default"] };
+
+function checkMemberSource(given: GivenCluster): void {
+  const sources = {
+    "--members": given.members.length > 0,
+    "--cluster-conf": given.clusterConf,
+    "--address-server": given.addressServer,
+    "--members-dns": given.membersDns,
+  };
+  const [flag, another] = Object.entries(sources).flatMap(([name, value]) => (value ? [name] : []));
+  const refuse = (message: string): never => {
+    throw new ServerError("cannot-start", message);
+  };
+  if (another) refuse(`give only one of ${flag} and ${another}`);
+  if ((flag || given.expectedMembers === 0) && given.clusterSecret === undefined) {
+    refuse(`${flag ?? "--expected-members"} needs MUSTER_CLUSTER_SECRET, the same on every node`);
+  }
+  if ((given.addressServer || given.membersDns) && given.expectedMembers === undefined) {
+    refuse(`${flag} needs --expected-members, or each node that saw only itself would found a cluster`);
+  }
+  if (!flag && given.expectedMembers) refuse(`--expected-members needs one of ${Object.keys(sources).join(", ")}`);
 }
 
 /** Checks the cluster settings against each other, and returns the address to advertise. */
 export function resolveAdvertised(given: GivenCluster, host: string, port: number): string {
-  if (given.members.length > 0 && given.clusterSecret === undefined) {
-    throw new ServerError("cannot-start", "--members needs MUSTER_CLUSTER_SECRET, the same on every node");
-  }
+  checkMemberSource(given);
   const address = given.advertise ?? joinAddress(host, port);
-  if (given.clusterSecret !== undefined && WILDCARD.test(address)) {
+  if (given.clusterSecret !== undefined && isWildcard(address)) {
     throw new ServerError(
       "cannot-start",
       `other nodes cannot reach this one at --host ${host}: give its own address with --advertise`,

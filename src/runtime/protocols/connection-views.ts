@@ -1,11 +1,23 @@
 import type { Subscriber, SubscriberFilter } from "../../model/naming-views.js";
 import type { Address } from "../mailbox.js";
 
-/** What only an acceptor knows of the naming clients: who they say they are, and what they subscribe to. */
+export interface Move {
+  count: number;
+  /** HTTP addresses, named to the clients in turn. */
+  to: string[];
+  /** Whether a client that stays is cut off. Several SDKs move only then. */
+  insist: boolean;
+}
+
+/** What only an acceptor knows of its clients: who they say they are, and what they subscribe to. */
 export interface ConnectionViewsProtocol {
   subscribers(filter: SubscriberFilter): Subscriber[];
   /** Of the naming connections. */
   clientIds(nothing: undefined): string[];
+  /** Of the connections that have set up. */
+  connectionCount(nothing: undefined): number;
+  /** Asks clients that have not been asked yet to connect elsewhere. Answers with how many it asked. */
+  move(move: Move): number;
   subscriptionCount(nothing: undefined): number;
 }
 

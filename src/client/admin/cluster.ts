@@ -1,0 +1,39 @@
+import type { ClusterStatus } from "../../model/cluster-status.js";
+import type { AdminHttp } from "./http.js";
+
+const PATH = "/v3/muster/cluster";
+
+/** A `node` is a member's id or its advertised address. */
+export class ClusterAdmin {
+  constructor(private readonly http: AdminHttp) {}
+
+  /** As the node that is asked sees it. Works without a leader. */
+  status(): Promise<ClusterStatus> {
+    return this.http.call(`GET ${PATH}`);
+  }
+
+  /** Resolves once the empty node there is a learner. It votes when it has caught up. */
+  async add(address: string): Promise<void> {
+    await this.http.call(`POST ${PATH}/members`, { address });
+  }
+
+  /** Does not move the node's clients: drain it first. */
+  async remove(node: string): Promise<void> {
+    await this.http.call(`DELETE ${PATH}/members`, { node });
+  }
+
+  /** Resolves once the drain has begun or ended. `status` shows the connections that are left. */
+  async setDraining(node: string, draining: boolean): Promise<void> {
+    await this.http.call(`PUT ${PATH}/drain`, { node, draining });
+  }
+
+  /** Without a node, to the best placed voter. */
+  async transferLeader(node?: string): Promise<void> {
+    await this.http.call(`PUT ${PATH}/leader`, { node });
+  }
+
+  /** For the node that is asked, until it stops. */
+  async setStaleReads(allowed: boolean): Promise<void> {
+    await this.http.call(`PUT ${PATH}/stale-reads`, { allowed });
+  }
+}
