@@ -1,10 +1,10 @@
 import type { Server } from "node:net";
 import { CLIENT_QUESTIONS } from "../operations/client-views.js";
 import { CLUSTER_QUESTIONS } from "../operations/cluster.js";
+import { Dispatcher, OPEN_GATE } from "../operations/dispatcher.js";
 import { Drain, type DrainSettings } from "../operations/drain.js";
 import { answerQuestions } from "../operations/node-questions.js";
 import { Rebalancer, type RebalanceSettings } from "../operations/rebalance.js";
-import { Dispatcher, OPEN_GATE } from "../operations/dispatcher.js";
 import type { Services } from "../operations/services.js";
 import { listen } from "../runtime/listen.js";
 import { acceptorAddress } from "../runtime/protocols/acceptor.js";

@@ -67,7 +67,8 @@ export function connectionViewHandlers(
       reply.ok(
         [...sessions.all()].filter(({ labels }) => labels.get("module") === "naming").map(({ id }) => id),
       ),
-    connectionCount: (_nothing, reply) => reply.ok([...sessions.all()].filter(({ hasSetUp }) => hasSetUp).length),
+    connectionCount: (_nothing, reply) =>
+      reply.ok([...sessions.all()].filter(({ hasSetUp }) => hasSetUp).length),
     move: (move, reply) => reply.ok(sessions.move(move)),
     subscriptionCount: (_nothing, reply) => reply.ok(watch.size + udp.watch.size),
   };

@@ -1,10 +1,10 @@
 import type { Socket } from "node:net";
 import type { Writable } from "node:stream";
 import { every, type Timer } from "../base/clock.js";
-import type { DisconnectReason } from "../model/trace.js";
 import { splitAddress } from "../model/node-address.js";
-import type { Move } from "../runtime/protocols/connection-views.js";
+import type { DisconnectReason } from "../model/trace.js";
 import type { Services } from "../operations/services.js";
+import type { Move } from "../runtime/protocols/connection-views.js";
 import { encodePush } from "../wire/push.js";
 import { Session, type Setup } from "./session.js";
 

@@ -10,7 +10,9 @@ export interface AdminFlags {
 
 export function withAdminFlags(command: Command): Command {
   return command.addOption(
-    new Option("--address <host:port|url>", "the node to ask").env("MUSTER_ADDRESS").default(`127.0.0.1:${DEFAULT_HTTP_PORT}`),
+    new Option("--address <host:port|url>", "the node to ask")
+      .env("MUSTER_ADDRESS")
+      .default(`127.0.0.1:${DEFAULT_HTTP_PORT}`),
   );
 }
 
@@ -22,5 +24,12 @@ export function table(rows: (string | number)[][]): string {
   const cells = rows.map((row) => row.map(String));
   const widthOf = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
   const widths = cells[0]?.map((_cell, column) => widthOf(column)) ?? [];
-  return cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ").trimEnd()).join("\n");
+  return cells
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
 }

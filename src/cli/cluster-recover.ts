@@ -14,12 +14,15 @@ function mayStillRun(address: string, clusterId: string): Promise<boolean> {
 
 async function approve(survivor: Survivor, confirmed: string | undefined): Promise<boolean> {
   const { clusterId, self, others, lastTerm, lastIndex } = survivor;
-  if (others.length === 0 && self.voter) throw new Error("this node is its cluster's only member; start it as it is");
+  if (others.length === 0 && self.voter)
+    throw new Error("this node is its cluster's only member; start it as it is");
   const addresses = others.map(({ address }) => address);
   const answers = await Promise.all(addresses.map((address) => mayStillRun(address, clusterId)));
   const running = addresses.filter((_address, at) => answers[at]);
   if (running.length > 0) {
-    throw new Error(`other members still run (${running.join(", ")}); stop them first, or two clusters would serve`);
+    throw new Error(
+      `other members still run (${running.join(", ")}); stop them first, or two clusters would serve`,
+    );
   }
   if (confirmed === clusterId) return true;
   console.log(
@@ -36,7 +39,9 @@ async function approve(survivor: Survivor, confirmed: string | undefined): Promi
 async function recover({ dataDir, confirm }: { dataDir: string; confirm?: string }): Promise<void> {
   const { recoverCluster } = await import("../node/recover.js");
   if (await recoverCluster(dataDir, (survivor) => approve(survivor, confirm))) {
-    console.log("This node is now the only voter of a new cluster. Start it, then the others with empty data directories.");
+    console.log(
+      "This node is now the only voter of a new cluster. Start it, then the others with empty data directories.",
+    );
   } else {
     process.exitCode = 1;
   }
@@ -45,7 +50,9 @@ async function recover({ dataDir, confirm }: { dataDir: string; confirm?: string
 export function recoverCommand(): Command {
   return new Command("recover")
     .description("after losing a majority for good, make a stopped survivor the only voter of a new cluster")
-    .addOption(new Option("--data-dir <folder>", "the survivor's data").env("MUSTER_DATA_DIR").makeOptionMandatory())
+    .addOption(
+      new Option("--data-dir <folder>", "the survivor's data").env("MUSTER_DATA_DIR").makeOptionMandatory(),
+    )
     .option("--confirm <cluster-id>", "go ahead; without it, only say what would happen")
     .action(recover);
 }

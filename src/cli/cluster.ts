@@ -10,14 +10,16 @@ const DRAIN_WAIT_MS = 120_000;
 const NODE = "its address or id";
 
 function rowOf(node: MemberStatus): (string | number)[] {
-  if (node.state === "down") return [node.address, node.state, node.voter ? "voter" : "learner", "-", "-", "-", node.id];
+  if (node.state === "down")
+    return [node.address, node.state, node.voter ? "voter" : "learner", "-", "-", "-", node.id];
   const remarks = [node.diskFull && "disk full", node.staleReads && "stale reads"].filter(Boolean);
   const state = [node.state, ...remarks].join(", ");
   return [node.address, state, node.role, node.connections, node.appliedIndex, node.lag, node.id];
 }
 
 function verdictOf({ clusterId, leaderId, nodes }: ClusterStatus): string {
-  if (clusterId === null) return "This node has not founded or joined a cluster yet; its log says what it waits for.";
+  if (clusterId === null)
+    return "This node has not founded or joined a cluster yet; its log says what it waits for.";
   const voters = nodes.filter(({ voter }) => voter);
   const answering = voters.filter(({ state }) => state !== "down").length;
   const spare = answering - Math.floor(voters.length / 2) - 1;
@@ -59,7 +61,9 @@ async function drain(name: string, flags: AdminFlags & { undo?: boolean }): Prom
   const admin = adminOf(flags);
   if (flags.undo) await admin.cluster.setDraining(name, false);
   else await drainFully(admin, name);
-  console.log(flags.undo ? `${name} takes clients again.` : `${name} is drained until it restarts or you give --undo.`);
+  console.log(
+    flags.undo ? `${name} takes clients again.` : `${name} is drained until it restarts or you give --undo.`,
+  );
 }
 
 async function remove(name: string, flags: AdminFlags): Promise<void> {
@@ -74,7 +78,9 @@ async function remove(name: string, flags: AdminFlags): Promise<void> {
     if (isDrainedFirst) await admin.cluster.setDraining(id, false).catch(() => {});
     throw error;
   }
-  console.log(`${address} is removed. Stop it, and take it out of the member lists and the clients' addresses.`);
+  console.log(
+    `${address} is removed. Stop it, and take it out of the member lists and the clients' addresses.`,
+  );
 }
 
 async function transferLeader(name: string | undefined, flags: AdminFlags): Promise<void> {
@@ -93,11 +99,15 @@ export function clusterCommand(): Command {
   const cluster = new Command("cluster").description("look at a cluster, and change its members");
   const command = (name: string, description: string): Command =>
     withAdminFlags(cluster.command(name).description(description));
-  command("status", "show each node's state; fails if there is no leader").option("--json", "print JSON").action(status);
+  command("status", "show each node's state; fails if there is no leader")
+    .option("--json", "print JSON")
+    .action(status);
   command("add", "invite a running node that has an empty data directory")
     .argument("<host:port>", "its HTTP address")
     .action(add);
-  command("remove", "drain a node if it is up, and take it out of the cluster for good").argument("<node>", NODE).action(remove);
+  command("remove", "drain a node if it is up, and take it out of the cluster for good")
+    .argument("<node>", NODE)
+    .action(remove);
   command("drain", "move a node's clients and leadership to the others, and leave it running")
     .argument("<node>", NODE)
     .option("--undo", "let it take clients again")

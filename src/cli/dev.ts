@@ -33,7 +33,11 @@ export function devCommand(): Command {
   return new Command("dev")
     .description("run a cluster on loopback, for development")
     .option("--nodes <count>", "how many", "3")
-    .option("--port <port>", "of the first node, the others in steps of 2; 0 picks free ones", String(DEFAULT_HTTP_PORT))
+    .option(
+      "--port <port>",
+      "of the first node, the others in steps of 2; 0 picks free ones",
+      String(DEFAULT_HTTP_PORT),
+    )
     .option("--data-dir <folder>", "keep the data here, and not in a temporary folder")
     .option("--log-level <level>", "as for serve", "error")
     .action(dev);

@@ -2,11 +2,17 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { benchCommand } from "./bench.js";
+import { clusterCommand } from "./cluster.js";
+import { devCommand } from "./dev.js";
 import { serveCommand } from "./serve.js";
 
 const { version, description } = createRequire(import.meta.url)("../../../package.json");
 const program = new Command("muster").description(description).version(version);
-program.addCommand(serveCommand()).addCommand(benchCommand());
+program
+  .addCommand(serveCommand())
+  .addCommand(devCommand())
+  .addCommand(clusterCommand())
+  .addCommand(benchCommand());
 
 try {
   await program.parseAsync();

@@ -20,7 +20,8 @@ export function isWildcard(address: string): boolean {
 
 /** Nodes compare addresses as text, so each has one spelling. */
 export function readAddressWithPort(given: unknown, defaultPort: number): string | undefined {
-  const [, host, portText] = /^([\w.-]+|\[[\da-f:.]+\])(?::(\d+))?$/.exec(String(given).trim().toLowerCase()) ?? [];
+  const [, host, portText] =
+    /^([\w.-]+|\[[\da-f:.]+\])(?::(\d+))?$/.exec(String(given).trim().toLowerCase()) ?? [];
   if (!host || (host.startsWith("[") && !URL.canParse(`http://${host}`))) return undefined;
   const port = Number(portText ?? defaultPort);
   const address = `${host}:${port}`;
@@ -32,13 +33,22 @@ export function readAddress(given: unknown): string | undefined {
 }
 
 /** The one node that an operator means by an id or an address. */
-export function findNode<Node extends { id: string; address: string }>(nodes: readonly Node[], name: string): Node {
+export function findNode<Node extends { id: string; address: string }>(
+  nodes: readonly Node[],
+  name: string,
+): Node {
   const found = nodes.filter(({ id, address }) => id === name || address === readAddress(name));
   if (found.length === 1) return found[0] as Node;
   if (found.length > 1) {
     const ids = found.map(({ id }) => id).join(", ");
-    throw new ServerError("conflict", `several members have the address ${quote(name)}; name one by its id: ${ids}`);
+    throw new ServerError(
+      "conflict",
+      `several members have the address ${quote(name)}; name one by its id: ${ids}`,
+    );
   }
   const addresses = nodes.map(({ address }) => address).join(", ");
-  throw new ServerError("not-found", `no member has the id or address ${quote(name)}; the members are: ${addresses}`);
+  throw new ServerError(
+    "not-found",
+    `no member has the id or address ${quote(name)}; the members are: ${addresses}`,
+  );
 }

@@ -10,6 +10,8 @@ export type DisconnectReason =
   /** It stopped reading its pushes. */
   | "not-reading"
   | "protocol-error"
+  /** We asked it to connect to another node. */
+  | "moved"
   | "server-stopping";
 
 interface InstanceFacts extends InstanceAddress {

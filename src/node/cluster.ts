@@ -13,7 +13,14 @@ import type { ServerOptions } from "./settings/resolve.js";
  */
 export type ClusterOptions = Omit<
   ServerOptions,
-  "host" | "grpcPort" | "clusterPort" | "members" | "clusterConf" | "addressServer" | "membersDns" | "advertise"
+  | "host"
+  | "grpcPort"
+  | "clusterPort"
+  | "members"
+  | "clusterConf"
+  | "addressServer"
+  | "membersDns"
+  | "advertise"
 >;
 
 export interface Cluster {
@@ -37,7 +44,9 @@ export async function startCluster(size: number, options: ClusterOptions = {}): 
     throw new ServerError("cannot-start", `a local cluster has from 1 to ${MOST_NODES} nodes, not ${size}`);
   }
   const first = options.port;
-  const ports = first ? Array.from({ length: size }, (_, index) => first + PORT_STEP * index) : await choosePortSets(HOST, size);
+  const ports = first
+    ? Array.from({ length: size }, (_, index) => first + PORT_STEP * index)
+    : await choosePortSets(HOST, size);
   const members = ports.map((port) => `${HOST}:${port}`);
   const root = options.dataDir ?? (await mkdtemp(join(tmpdir(), "muster-")));
   const shared = { acceptors: 1, clusterSecret: randomBytes(32).toString("hex"), ...options, members };

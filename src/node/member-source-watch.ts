@@ -55,7 +55,10 @@ export class MemberSourceWatch implements Timer {
   private report(reason: string): void {
     if (reason === this.trouble) return;
     this.trouble = reason;
-    this.world.log.warn({ source: this.source.name, reason }, "cannot use the member list; nothing has changed");
+    this.world.log.warn(
+      { source: this.source.name, reason },
+      "cannot use the member list; nothing has changed",
+    );
   }
 
   private adopt(addresses: string[]): void {

@@ -42,7 +42,10 @@ function checked(addresses: string[]): string[] {
   return distinct;
 }
 
-async function readList(chunks: AsyncIterable<Uint8Array> | Uint8Array[], defaultPort: number): Promise<string[]> {
+async function readList(
+  chunks: AsyncIterable<Uint8Array> | Uint8Array[],
+  defaultPort: number,
+): Promise<string[]> {
   let bytes = Buffer.alloc(0);
   for await (const chunk of chunks) {
     bytes = Buffer.concat([bytes, chunk]);
@@ -52,9 +55,11 @@ async function readList(chunks: AsyncIterable<Uint8Array> | Uint8Array[], defaul
 }
 
 async function fetchList(url: string, defaultPort: number): Promise<string[]> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) }).catch((error: Error) => {
-    throw error.cause ?? error;
-  });
+  const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) }).catch(
+    (error: Error) => {
+      throw error.cause ?? error;
+    },
+  );
   if (response.ok) return readList(response.body ?? [], defaultPort);
   await response.body?.cancel();
   throw new Error(`it answered with status ${response.status}`);
@@ -82,7 +87,11 @@ export function memberSourceOf(settings: Settings): MemberSource | undefined {
 }
 
 /** A bad file stops a first start. A node that has a cluster knows its members, and starts without. */
-export async function firstSeeds(settings: Settings, source: MemberSource | undefined, hasCluster: boolean): Promise<Seeds> {
+export async function firstSeeds(
+  settings: Settings,
+  source: MemberSource | undefined,
+  hasCluster: boolean,
+): Promise<Seeds> {
   const expectedCount = settings.expectedMembers;
   try {
     return { addresses: (await source?.read()) ?? settings.members, expectedCount };

@@ -4,4 +4,3 @@ import { getRandomValues } from "node:crypto";
 export function unseededRandom(): number {
   return Number((getRandomValues(new BigUint64Array(1))[0] as bigint) >> 11n) / 2 ** 53;
 }
-

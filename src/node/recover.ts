@@ -23,8 +23,12 @@ export interface Survivor {
  * Makes a stopped node the only voter of a new cluster that has its data, if `approve` resolves to
  * true. The directory stays locked from the look to the write.
  */
-export async function recoverCluster(dataDir: string, approve: (survivor: Survivor) => Promise<boolean>): Promise<boolean> {
-  if (!existsSync(join(dataDir, "format"))) throw new ServerError("invalid", `${dataDir} is not a node's data directory`);
+export async function recoverCluster(
+  dataDir: string,
+  approve: (survivor: Survivor) => Promise<boolean>,
+): Promise<boolean> {
+  if (!existsSync(join(dataDir, "format")))
+    throw new ServerError("invalid", `${dataDir} is not a node's data directory`);
   const lock = lockDirectory(dataDir);
   try {
     const { recovered, tail } = recover(new LocalFileSystem(dataDir));
@@ -32,7 +36,10 @@ export async function recoverCluster(dataDir: string, approve: (survivor: Surviv
     const clusterId = recovered.state?.founding?.clusterId;
     const self = membership.members.find(({ id }) => id === recovered.state?.nodeId);
     if (!clusterId || !self) {
-      throw new ServerError("invalid", `${dataDir} is of a node that never joined a cluster, or was removed from it`);
+      throw new ServerError(
+        "invalid",
+        `${dataDir} is of a node that never joined a cluster, or was removed from it`,
+      );
     }
     const others = membership.members.filter((member) => member !== self);
     if (!(await approve({ clusterId, self, others, lastTerm, lastIndex }))) return false;

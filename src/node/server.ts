@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ServerError } from "../base/errors.js";
+import { joinAddress } from "../model/node-address.js";
 import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
 import { FeedReader, type TraceListener } from "./feed-reader.js";
 import { createLogger } from "./logger.js";
-import { joinAddress } from "../model/node-address.js";
 import { resolveSettings, type ServerOptions, type Settings } from "./settings/resolve.js";
 import { Supervisor } from "./supervisor.js";
 

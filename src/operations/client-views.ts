@@ -5,19 +5,21 @@ import type { Subscriber, SubscriberFilter } from "../model/naming-views.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
 import { nothing, text } from "./fields.js";
 import { keyOf, onService, serviceFields } from "./naming-fields.js";
-import { operation } from "./operation.js";
 import { askAcceptors, gather, type NodeQuestion } from "./node-questions.js";
+import { operation } from "./operation.js";
 
 /* Who publishes and who subscribes. A subscription is known only to the node that serves it, so all are asked. */
 
 const SUBSCRIBERS: NodeQuestion<SubscriberFilter, Subscriber[]> = {
   name: "subscribers",
-  answer: async (filter, services) => (await askAcceptors(services, (acceptor) => acceptor.ask("subscribers", filter))).flat(),
+  answer: async (filter, services) =>
+    (await askAcceptors(services, (acceptor) => acceptor.ask("subscribers", filter))).flat(),
 };
 
 const CLIENT_IDS: NodeQuestion<null, string[]> = {
   name: "client-ids",
-  answer: async (_nothing, services) => (await askAcceptors(services, (acceptor) => acceptor.ask("clientIds", undefined))).flat(),
+  answer: async (_nothing, services) =>
+    (await askAcceptors(services, (acceptor) => acceptor.ask("clientIds", undefined))).flat(),
 };
 
 export const CLIENT_QUESTIONS: NodeQuestion[] = [SUBSCRIBERS, CLIENT_IDS];

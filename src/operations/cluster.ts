@@ -51,12 +51,26 @@ export const readClusterStatus = operation({
   input: z.object({ selfAddress: z.string() }),
   ...ADMINISTRATION,
   async handle({ selfAddress }, _caller, services): Promise<ClusterStatus> {
-    const { clusterId, leaderId, nodeId: selfId, members } = await services.office.mailbox(RAFT).ask("status", null);
-    const outsider = members.some(({ id }) => id === selfId) ? [] : [{ id: selfId, address: selfAddress, voter: false }];
-    const listed = [...members, ...outsider].sort((a, b) => a.address.localeCompare(b.address, "en", { numeric: true }));
+    const {
+      clusterId,
+      leaderId,
+      nodeId: selfId,
+      members,
+    } = await services.office.mailbox(RAFT).ask("status", null);
+    const outsider = members.some(({ id }) => id === selfId)
+      ? []
+      : [{ id: selfId, address: selfAddress, voter: false }];
+    const listed = [...members, ...outsider].sort((a, b) =>
+      a.address.localeCompare(b.address, "en", { numeric: true }),
+    );
     const reports = await askMembers(services, listed, REPORT, null);
     const nodes = listed.map(
-      ({ id, address, voter }, at): MemberStatus => ({ id, address, voter, ...(reports[at] ?? { state: "down" }) }),
+      ({ id, address, voter }, at): MemberStatus => ({
+        id,
+        address,
+        voter,
+        ...(reports[at] ?? { state: "down" }),
+      }),
     );
     return { clusterId, leaderId, selfId, nodes };
   },
@@ -84,7 +98,10 @@ export const transferLeadership = operation({
   async handle(input, _caller, services) {
     const to = input.node === undefined ? undefined : memberNamed(services, input.node).id;
     if (to && (await askNode(services, to, REPORT, null)).state === "draining") {
-      throw new ServerError("conflict", `${quote(input.node as string)} is draining, and would hand leadership on`);
+      throw new ServerError(
+        "conflict",
+        `${quote(input.node as string)} is draining, and would hand leadership on`,
+      );
     }
     return services.office.mailbox(RAFT).ask("transferLeadership", { to });
   },

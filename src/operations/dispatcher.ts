@@ -45,7 +45,7 @@ export class Dispatcher {
     let outcome: ErrorCode | "ok" = "ok";
     try {
       const { claims } = operation;
-      if (claims !== "public") this.admit();
+      if (claims !== "public") this.admit(operation.whileUnready);
       const input = validate(operation.input, raw);
       let allows = allowsAll;
       if (claims !== "public") {
@@ -75,9 +75,11 @@ export class Dispatcher {
     return new ServerError("internal", "internal error; the server's log has the details", { cause: error });
   }
 
-  private admit(): void {
+  private admit(whileUnready = false): void {
     const { heldBy } = this.status;
-    if (heldBy) throw new ServerError("unavailable", `this node is not ready: ${heldBy}`);
+    // A draining node takes no new connection, and serves those that it has to the end.
+    if (heldBy && heldBy !== "draining" && !whileUnready)
+      throw new ServerError("unavailable", `this node is not ready: ${heldBy}`);
     if (this.bytesInFlight > this.maxBytesInFlight) {
       throw new ServerError("overloaded", "too many requests are in progress; retry shortly");
     }

@@ -1,7 +1,7 @@
 import { ServerError } from "../base/errors.js";
 import { isServing, type PeerState } from "../model/peer-view.js";
-import { DRAIN } from "../runtime/protocols/drain.js";
 import { PEERS } from "../runtime/protocols/distro.js";
+import { DRAIN } from "../runtime/protocols/drain.js";
 import { RAFT } from "../runtime/protocols/raft.js";
 import { acceptorsOf, countConnections } from "./node-questions.js";
 import type { Services } from "./services.js";
@@ -28,13 +28,19 @@ export async function servingPeers({ office }: Services): Promise<PeerState[]> {
 }
 
 /** Returns how many were asked, which is fewer only when no more are left to ask. */
-export async function moveClients(services: Services, count: number, to: string[], insist: boolean): Promise<number> {
+export async function moveClients(
+  services: Services,
+  count: number,
+  to: string[],
+  insist: boolean,
+): Promise<number> {
   const acceptors = acceptorsOf(services);
   let asked = 0;
   // Even shares first, and then whoever has clients makes up for those that had too few.
   for (const share of [Math.ceil(count / acceptors.length), count]) {
     for (const clients of acceptors) {
-      if (asked < count) asked += await clients.ask("move", { count: Math.min(share, count - asked), to, insist });
+      if (asked < count)
+        asked += await clients.ask("move", { count: Math.min(share, count - asked), to, insist });
     }
   }
   return asked;
@@ -125,7 +131,10 @@ export class Drain {
     const { office, consensus } = this.services;
     const raft = office.mailbox(RAFT);
     while (this.state !== "serving" && consensus.view?.role === "leader") {
-      const [serving, { followers, members }] = await Promise.all([servingPeers(this.services), raft.ask("status", null)]);
+      const [serving, { followers, members }] = await Promise.all([
+        servingPeers(this.services),
+        raft.ask("status", null),
+      ]);
       const [heir] = followers
         .filter(({ id, reachable }) => reachable && serving.some((peer) => peer.id === id))
         .filter(({ id }) => members.some((member) => member.id === id && member.voter))

@@ -1,7 +1,10 @@
 import { ServerError } from "../base/errors.js";
 import type { Member, NodeId } from "../model/member.js";
 import type { Address, Mailbox } from "../runtime/mailbox.js";
-import { type ConnectionViewsProtocol, connectionViewsAddress } from "../runtime/protocols/connection-views.js";
+import {
+  type ConnectionViewsProtocol,
+  connectionViewsAddress,
+} from "../runtime/protocols/connection-views.js";
 import { type AnswererProtocol, PEERS } from "../runtime/protocols/distro.js";
 import { acceptorThread } from "../runtime/protocols/thread.js";
 import type { Services } from "./services.js";
@@ -21,13 +24,15 @@ export function answerQuestions(services: Services, questions: NodeQuestion[]): 
   const { office } = services;
   office.host(ANSWERER, {
     answer({ handler, data }, reply): void {
-      void (questions.find(({ name }) => name === handler) as NodeQuestion).answer(data as never, services).then(
-        (answer) => reply.ok(answer),
-        (error: unknown) => {
-          if (!(error instanceof ServerError)) throw error;
-          reply.fail(error);
-        },
-      );
+      void (questions.find(({ name }) => name === handler) as NodeQuestion)
+        .answer(data as never, services)
+        .then(
+          (answer) => reply.ok(answer),
+          (error: unknown) => {
+            if (!(error instanceof ServerError)) throw error;
+            reply.fail(error);
+          },
+        );
     },
   });
   for (const { name } of questions) office.mailbox(PEERS).tell("serve", { handler: name, address: ANSWERER });

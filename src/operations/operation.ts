@@ -12,6 +12,8 @@ export interface Operation<Input = unknown, Output = unknown> {
   input: z.ZodType<Input>;
   /** Everything that it reads or writes. "public" is served to anyone, even by a node that is not ready. */
   claims: "public" | ((input: Input) => Claim[]);
+  /** Served by a node that is not ready too, though only to callers that its claims allow. */
+  whileUnready?: true;
   handle(input: Input, caller: Caller, services: Services): Output | Promise<Output>;
   /** Takes out of a result what the caller may not read. */
   filter?(output: Output, allows: Allows, input: Input): Output;

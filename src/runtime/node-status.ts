@@ -1,6 +1,6 @@
 import { LOG_LEVELS, type LogLevel } from "../base/log.js";
 
-const HOLDS = ["starting", "loading", "catching-up", "stopping"] as const;
+const HOLDS = ["draining", "starting", "loading", "catching-up", "stopping"] as const;
 
 /** A reason for the node not to be ready. Each is held and released by one actor. */
 export type Hold = (typeof HOLDS)[number];

@@ -15,7 +15,12 @@ test("an address gives the context path, and each request carries the latest tok
   for (const address of [host, `http://${host}`, `http://${host}/`, `http://${host}/registry/`]) {
     await new AdminClient({ address, accessToken: async () => `t${seen.length}` }).cluster.status();
   }
-  assert.equal(seen, [["/nacos…", "t0"], ["/nacos…", "t1"], ["…", "t2"], ["/registry…", "t3"]]);
+  assert.equal(seen, [
+    ["/nacos…", "t0"],
+    ["/nacos…", "t1"],
+    ["…", "t2"],
+    ["/registry…", "t3"],
+  ]);
   await server.close();
 });
 

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
-import { Connection } from "#src/client/index.js";
 import { AdminClient } from "#src/client/admin/index.js";
+import { Connection } from "#src/client/index.js";
 import { eventually } from "../support/eventually.js";
 import { MUSTER } from "../support/process.js";
 
@@ -56,7 +56,10 @@ export class Roamer {
     let next = this.addresses.indexOf(target ?? from.address) + (target ? 0 : 1);
     this.#moving = Promise.resolve(this.#moving).then(async () => {
       if (from !== this.connection) return;
-      await eventually(() => this.#ended || this.#connect(this.addresses[next++ % this.addresses.length]), 60_000);
+      await eventually(
+        () => this.#ended || this.#connect(this.addresses[next++ % this.addresses.length]),
+        60_000,
+      );
       this.moves++;
     });
   }

@@ -1,5 +1,6 @@
 import { CATALOG_ROUTES } from "./catalog-routes.js";
 import { CLIENT_ROUTES } from "./client-routes.js";
+import { CLUSTER_ROUTES } from "./cluster-routes.js";
 import { CONFIG_ADMIN_ROUTES } from "./config-admin-routes.js";
 import { CONFIG_ROUTES } from "./config-routes.js";
 import { INSTANCE_ROUTES } from "./instance-routes.js";
@@ -22,6 +23,7 @@ export const ROUTES: readonly Route[] = [
   ...CONFIG_ADMIN_ROUTES,
   ...TRANSFER_ROUTES,
   ...NAMESPACE_ROUTES,
+  ...CLUSTER_ROUTES,
   ...SERVER_ROUTES,
   ...UNSERVED_ROUTES,
 ];

@@ -60,13 +60,17 @@ export class AdminHttp {
     const { code, message, data } = envelopeIn(text);
     if (code === 0) return data as Data;
     const reason = [data, message].find((value) => typeof value === "string");
-    throw new AdminError(reason ?? `${this.baseUrl} answered with status ${status}, and not as Muster does`, status);
+    throw new AdminError(
+      reason ?? `${this.baseUrl} answered with status ${status}, and not as Muster does`,
+      status,
+    );
   }
 
   private async send(place: string, fields: Fields): Promise<{ status: number; text: string }> {
     const [method, path] = place.split(" ");
     const form = new URLSearchParams();
-    for (const [name, value] of Object.entries(fields)) if (value !== undefined) form.set(name, String(value));
+    for (const [name, value] of Object.entries(fields))
+      if (value !== undefined) form.set(name, String(value));
     const hasBody = method === "POST" || method === "PUT";
     const accessToken = await this.options.accessToken?.();
     try {

@@ -40,7 +40,8 @@ export const CLUSTER_SETTINGS = {
     default: undefined,
   }),
   membersDns: setting<string | undefined>({
-    description: "DNS name with one address for each node, as a headless service has; they share this node's port",
+    description:
+      "DNS name with one address for each node, as a headless service has; they share this node's port",
     kind: {
       placeholder: "name",
       expected: "a DNS name without a port",
@@ -49,7 +50,8 @@ export const CLUSTER_SETTINGS = {
     default: undefined,
   }),
   expectedMembers: setting<number | undefined>({
-    description: "Number of nodes that must be listed before they found a cluster; with 0, this node only joins one",
+    description:
+      "Number of nodes that must be listed before they found a cluster; with 0, this node only joins one",
     kind: integer("count", 0, 99),
     default: undefined,
     defaultText: "all in --members or --cluster-conf",
@@ -117,7 +119,8 @@ function checkMemberSource(given: GivenCluster): void {
   if ((given.addressServer || given.membersDns) && given.expectedMembers === undefined) {
     refuse(`${flag} needs --expected-members, or each node that saw only itself would found a cluster`);
   }
-  if (!flag && given.expectedMembers) refuse(`--expected-members needs one of ${Object.keys(sources).join(", ")}`);
+  if (!flag && given.expectedMembers)
+    refuse(`--expected-members needs one of ${Object.keys(sources).join(", ")}`);
 }
 
 /** Checks the cluster settings against each other, and returns the address to advertise. */
