@@ -26,7 +26,6 @@ export interface OpenFile {
   /** Returns a buffer of its own, which is short only at the end of the file. */
   read(position: number, length: number): Buffer;
   write(position: number, bytes: Uint8Array): void;
-  truncate(size: number): void;
   /** Makes the content and the size durable. */
   sync(): void;
   /** `sync`, off this thread. A failure is thrown from the event loop. */

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import type { ChannelOptions, MethodDefinition } from "@grpc/grpc-js";
 import protobuf from "protobufjs";
 
-/** All that a stranger can make us hold per connection. Larger batches go in pieces. */
+/** Small, as gRPC has one limit for strangers and peers alike. Larger batches go in pieces. */
 export const MAX_FRAME_BYTES = 256 * 1024;
 
 export interface Frame {

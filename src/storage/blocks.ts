@@ -14,8 +14,10 @@ const LENGTH_AT = 5;
 const BODY_CRC_AT = 9;
 const HEADER_CRC_AT = 13;
 const HEADER_BYTES = 17;
-export const BLOCK_OVERHEAD_BYTES = HEADER_BYTES + 1;
+const BLOCK_OVERHEAD_BYTES = HEADER_BYTES + 1;
 
+/** A log may hold a hundred thousand small blocks, too many to read one by one. */
+const READ_AHEAD_BYTES = 256 * 1024;
 const ZERO_SECTOR = Buffer.alloc(SECTOR_BYTES);
 
 /** `position` is where in its file the block will lie. */
@@ -50,7 +52,9 @@ function blockSize(bytes: Buffer, position: number): number | undefined {
 export class BlockReader {
   /** The end of the last sound block. */
   position = 0;
-  readonly size: number;
+  private readonly size: number;
+  /** What has been read from `position` on. */
+  private ahead: Buffer = Buffer.alloc(0);
 
   constructor(private readonly file: OpenFile) {
     this.size = file.size();
@@ -58,13 +62,13 @@ export class BlockReader {
 
   /** The next body, or nothing at the end of the file or at a block that is not sound. */
   next(): Buffer | undefined {
-    const header = this.file.read(this.position, HEADER_BYTES);
-    const size = blockSize(header, this.position);
+    const size = blockSize(this.peek(HEADER_BYTES), this.position);
     if (size === undefined || this.position + size > this.size) return undefined;
-    const rest = this.file.read(this.position + HEADER_BYTES, size - HEADER_BYTES);
-    const body = rest.subarray(0, -1);
-    if (rest.at(-1) !== MARK || crc32(body) !== header.readUInt32LE(BODY_CRC_AT)) return undefined;
+    const bytes = this.peek(size);
+    const body = bytes.subarray(HEADER_BYTES, size - 1);
+    if (bytes[size - 1] !== MARK || crc32(body) !== bytes.readUInt32LE(BODY_CRC_AT)) return undefined;
     this.position += size;
+    this.ahead = bytes.subarray(size);
     return body;
   }
 
@@ -74,7 +78,7 @@ export class BlockReader {
    * each is synced before the next is written. A block with every part there but wrong has decayed.
    */
   restIsTorn(): boolean {
-    const rest = this.file.read(this.position, this.size - this.position);
+    const rest = this.peek(this.size - this.position);
     for (let at = rest.indexOf(MARK, 1); at !== -1; at = rest.indexOf(MARK, at + 1)) {
       if (blockSize(rest.subarray(at), this.position + at) !== undefined) return false;
     }
@@ -86,5 +90,14 @@ export class BlockReader {
       start = end;
     }
     return false;
+  }
+
+  /** At least this many bytes from `position` on, unless the file ends first. */
+  private peek(length: number): Buffer {
+    if (this.ahead.length < length) {
+      const wanted = Math.min(length + READ_AHEAD_BYTES, this.size - this.position);
+      this.ahead = this.file.read(this.position, wanted);
+    }
+    return this.ahead;
   }
 }

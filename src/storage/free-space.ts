@@ -1,8 +1,8 @@
 import { type Clock, every, type Timer } from "../base/clock.js";
 import type { FileSystem } from "../model/storage.js";
-import { SNAPSHOT_NAME } from "./snapshot-files.js";
+import { nextSnapshotBytes } from "./snapshot-files.js";
 
-const CHECK_PERIOD_MS = 500;
+const CHECK_PERIOD_MS = 1000;
 /** Space must rise this far past the reserve, so that a node on the line does not flap. */
 const RECOVERY_FACTOR = 1.1;
 
@@ -10,14 +10,6 @@ export interface Space {
   full: boolean;
   freeBytes: number;
   neededBytes: number;
-}
-
-function snapshotBytes(files: FileSystem): number {
-  if (!files.list().includes(SNAPSHOT_NAME)) return 0;
-  const file = files.open(SNAPSHOT_NAME);
-  const size = file.size();
-  file.close();
-  return size;
 }
 
 /**
@@ -33,10 +25,10 @@ export function watchFreeSpace(
   let full = false;
   const check = (): void => {
     const freeBytes = files.freeBytes();
-    const neededBytes = Math.ceil(reserveBytes * (full ? RECOVERY_FACTOR : 1)) + snapshotBytes(files);
-    if (freeBytes < neededBytes === full) return;
-    full = !full;
-    onChange({ full, freeBytes, neededBytes });
+    const neededBytes = Math.ceil(reserveBytes * (full ? RECOVERY_FACTOR : 1)) + nextSnapshotBytes(files);
+    const wasFull = full;
+    full = freeBytes < neededBytes;
+    if (full !== wasFull) onChange({ full, freeBytes, neededBytes });
   };
   check();
   return every(clock, CHECK_PERIOD_MS, check);

@@ -8,25 +8,40 @@ export const PRIVATE_FILE_MODE = 0o600;
 /** Windows cannot sync a directory. */
 const SYNCS_DIRECTORIES = process.platform !== "win32";
 
-function orThrow(done: () => void): (error: Error | null) => void {
+/** Errors of calls on a descriptor do not say which file it was. */
+function naming(file: string, error: unknown): unknown {
+  (error as Error).message += ` '${file}'`;
+  return error;
+}
+
+function orThrow(file: string, done: () => void): (error: Error | null) => void {
   return (error) => {
-    if (error) throw error;
+    if (error) throw naming(file, error);
     done();
   };
 }
 
 class LocalFile implements OpenFile {
-  constructor(private readonly descriptor: number) {}
+  private readonly descriptor: number;
+
+  constructor(
+    private readonly path: string,
+    flags: string,
+  ) {
+    this.descriptor = fs.openSync(path, flags, PRIVATE_FILE_MODE);
+  }
 
   size(): number {
-    return fs.fstatSync(this.descriptor).size;
+    return this.attempt(() => fs.fstatSync(this.descriptor).size);
   }
 
   read(position: number, length: number): Buffer {
     const bytes = Buffer.allocUnsafeSlow(length);
     let filled = 0;
     while (filled < length) {
-      const count = fs.readSync(this.descriptor, bytes, filled, length - filled, position + filled);
+      const count = this.attempt(() =>
+        fs.readSync(this.descriptor, bytes, filled, length - filled, position + filled),
+      );
       if (count === 0) break;
       filled += count;
     }
@@ -35,24 +50,30 @@ class LocalFile implements OpenFile {
 
   write(position: number, bytes: Uint8Array): void {
     for (let done = 0; done < bytes.length; ) {
-      done += fs.writeSync(this.descriptor, bytes, done, bytes.length - done, position + done);
+      done += this.attempt(() =>
+        fs.writeSync(this.descriptor, bytes, done, bytes.length - done, position + done),
+      );
     }
   }
 
-  truncate(size: number): void {
-    fs.ftruncateSync(this.descriptor, size);
-  }
-
   sync(): void {
-    fs.fdatasyncSync(this.descriptor);
+    this.attempt(() => fs.fdatasyncSync(this.descriptor));
   }
 
   syncLater(done: () => void): void {
-    fs.fdatasync(this.descriptor, orThrow(done));
+    fs.fdatasync(this.descriptor, orThrow(this.path, done));
   }
 
   close(): void {
     fs.closeSync(this.descriptor);
+  }
+
+  private attempt<Value>(call: () => Value): Value {
+    try {
+      return call();
+    } catch (error) {
+      throw naming(this.path, error);
+    }
   }
 }
 
@@ -68,11 +89,11 @@ export class LocalFileSystem implements FileSystem {
   }
 
   create(name: string): OpenFile {
-    return new LocalFile(fs.openSync(this.pathOf(name), "wx+", PRIVATE_FILE_MODE));
+    return new LocalFile(this.pathOf(name), "wx+");
   }
 
   open(name: string): OpenFile {
-    return new LocalFile(fs.openSync(this.pathOf(name), "r+"));
+    return new LocalFile(this.pathOf(name), "r+");
   }
 
   rename(from: string, to: string): void {
@@ -96,9 +117,9 @@ export class LocalFileSystem implements FileSystem {
   renameAndSyncLater(from: string, to: string, done: () => void): void {
     const sync = (): void => {
       const descriptor = fs.openSync(this.directory, "r");
-      fs.fsync(descriptor, (error) => fs.close(descriptor, () => orThrow(done)(error)));
+      fs.fsync(descriptor, (error) => fs.close(descriptor, () => orThrow(this.directory, done)(error)));
     };
-    fs.rename(this.pathOf(from), this.pathOf(to), orThrow(SYNCS_DIRECTORIES ? sync : done));
+    fs.rename(this.pathOf(from), this.pathOf(to), orThrow(this.directory, SYNCS_DIRECTORIES ? sync : done));
   }
 
   freeBytes(): number {

@@ -1,6 +1,6 @@
 import { unpack, unpackMultiple } from "msgpackr";
 import type { Entry } from "../model/raft.js";
-import type { FileSystem, OpenFile } from "../model/storage.js";
+import type { FileSystem } from "../model/storage.js";
 import { BlockReader } from "./blocks.js";
 import { checkFormat, damaged } from "./format.js";
 import {
@@ -43,7 +43,7 @@ export class LogReplay {
    * after a failed sync, Linux keeps serving pages that it will never write unless they are changed.
    */
   repair(): boolean {
-    const file: OpenFile = this.files.open(this.name);
+    const file = this.files.open(this.name);
     const bytes = file.read(this.lastBlockStart, file.size() - this.lastBlockStart);
     const rest = bytes.subarray(this.tail.end - this.lastBlockStart);
     const torn = !rest.equals(Buffer.alloc(rest.length));

@@ -1,3 +1,4 @@
+import { ServerError } from "../base/errors.js";
 import type { Recovered } from "../model/raft-ports.js";
 import type { FileSystem } from "../model/storage.js";
 import { checkFormat, createAtomically, damaged, FORMAT_VERSION, UNFINISHED } from "./format.js";
@@ -28,6 +29,16 @@ function checkDirectoryFormat(files: FileSystem): void {
  * that it refuses, with `cannot-start`, is left as it was.
  */
 export function recover(files: FileSystem): Recovery {
+  try {
+    return readBack(files);
+  } catch (cause) {
+    const { syscall, message } = cause as NodeJS.ErrnoException;
+    if (syscall === undefined) throw cause;
+    throw new ServerError("cannot-start", `cannot recover ${files.pathOf("")}: ${message}`, { cause });
+  }
+}
+
+function readBack(files: FileSystem): Recovery {
   const names = files.list();
   const formatted = names.includes(FORMAT_NAME);
   if (formatted) checkDirectoryFormat(files);

@@ -42,16 +42,27 @@ class Chunks {
   }
 }
 
-/** Reads the whole snapshot, so that damage stops start-up before anything is served. */
-export function verifySnapshot(files: FileSystem): SnapshotMeta {
+function inspect<Finding>(files: FileSystem, look: (chunks: Chunks, file: OpenFile) => Finding): Finding {
   const file = files.open(SNAPSHOT_NAME);
   try {
-    const chunks = new Chunks(files, file);
-    while (chunks.next());
-    return chunks.meta;
+    return look(new Chunks(files, file), file);
   } finally {
     file.close();
   }
+}
+
+/** Reads the whole snapshot, so that damage stops start-up before anything is served. */
+export function verifySnapshot(files: FileSystem): SnapshotMeta {
+  return inspect(files, (chunks) => {
+    while (chunks.next());
+    return chunks.meta;
+  });
+}
+
+/** A guess from the stored one. A complete one says nothing: the next leaves out what the stores hold. */
+export function nextSnapshotBytes(files: FileSystem): number {
+  if (!files.list().includes(SNAPSHOT_NAME)) return 0;
+  return inspect(files, ({ meta }, file) => (meta.complete ? 0 : file.size()));
 }
 
 class UnfinishedSnapshot implements SnapshotWriter {

@@ -91,6 +91,16 @@ test("every file is private to its owner", async () => {
   assert.equal(recover(files).recovered.snapshot, snapshotMeta(1));
 });
 
+test("a file that cannot be read stops start-up with its name and the system's reason", () => {
+  const files = new LocalFileSystem(root);
+  recover(files);
+  fs.mkdirSync(files.pathOf("snapshot"));
+  assert.throws(
+    () => recover(files),
+    (error) => error.code === "cannot-start" && /EISDIR.*snapshot/.test(error.message),
+  );
+});
+
 test("a directory takes one node at a time", () => {
   const directory = path.join(root, "new", "data");
   const lock = lockDirectory(directory);

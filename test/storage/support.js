@@ -8,7 +8,7 @@ export const snapshotMeta = (index) => ({
   index,
   term: 1,
   membership: { members: [], featureLevel: 1, removed: [] },
-  complete: true,
+  complete: false,
 });
 
 export function entriesOf(firstIndex, count, term = 1, bytes = 100) {
