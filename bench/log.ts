@@ -52,7 +52,7 @@ async function measure(directory: string, writesInFlight: number, entriesPerWrit
 }
 
 console.log(
-  "| Entries in flight | Per write | Entries/s | Syncs/s | CPU per entry, µs |\n|---|---|---|---|---|",
+  "| Entries in flight | Per record | Entries/s | Syncs/s | CPU per entry, µs |\n|---|---|---|---|---|",
 );
 for (const [writesInFlight, entriesPerWrite] of [
   [1, 1],
