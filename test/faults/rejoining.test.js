@@ -46,7 +46,7 @@ test("every node in turn loses its disk, founds nothing, is unready while behind
     }),
   ));
 
-test("a torn last write is dropped; other damage stops start-up with a way to rejoin that works", () =>
+test("a torn last write is dropped and the node catches up; other damage stops start-up with a way to rejoin that works", () =>
   withRig(3, (rig) =>
     underLoad(rig, async (workload) => {
       const [node] = await rig.start();
@@ -57,7 +57,15 @@ test("a torn last write is dropped; other damage stops start-up with a way to re
       const written = readFileSync(log);
       const end = written.findLastIndex((byte) => byte !== 0) + 1;
       writeFileSync(log, Buffer.concat([written.subarray(0, end), Buffer.from([0xb7, 1, 2, 3, 4])]));
-      await rig.start([node]);
+      await workload.progress(rig.others(node));
+
+      // It hears heartbeats but gets no entries, so it knows that it is behind.
+      rig.cut((_from, to, { isControl }) => to === node && !isControl);
+      node.spawn();
+      await patiently(async () => assert.ok((await raftMetric(node, "lag_entries")) >= 25));
+      assert.not(await isReady(node));
+      rig.heal();
+      await node.ready();
       assert.match(node.output, "dropped an unfinished");
       await workload.progress();
       await rig.kill([node]);

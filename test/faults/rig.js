@@ -34,11 +34,13 @@ class Rig {
     });
     node.clusterPort = clusterPort;
     const filter = (connection, direction, bytes) => {
-      // A dialer names itself in its first frame.
+      // A dialer names itself and its channel in its first frame.
       if (direction === "request") {
+        connection.isControl ||= bytes.includes("raft-control");
         connection.dialer ??= this.nodes.find(({ address }) => bytes.includes(address));
       }
-      connection.lostBytes ||= connection.dialer !== undefined && this.#isCut(connection.dialer, node);
+      connection.lostBytes ||=
+        connection.dialer !== undefined && this.#isCut(connection.dialer, node, connection);
       return connection.lostBytes ? undefined : bytes;
     };
     this.nodes.push(node);
@@ -47,7 +49,7 @@ class Rig {
     );
   }
 
-  /** Silently drops what one node sends to another, wherever `isCut(from, to)`. */
+  /** Silently drops what one node sends to another, wherever `isCut(from, to, { isControl })`. */
   cut(isCut) {
     this.#isCut = isCut;
   }
