@@ -52,7 +52,7 @@ function blockSize(bytes: Buffer, position: number): number | undefined {
 export class BlockReader {
   /** The end of the last sound block. */
   position = 0;
-  private readonly size: number;
+  readonly size: number;
   /** What has been read from `position` on. */
   private ahead: Buffer = Buffer.alloc(0);
 
