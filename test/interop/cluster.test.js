@@ -4,7 +4,9 @@ import { GROUP, instance, listed, listen, publish, pushed, read, subscribe, told
 import { atOnce } from "./support/nodes.js";
 import { interopSuite } from "./support/suite.js";
 
-const { eachSdk, allSdks, run } = interopSuite("three nodes", { size: 3 });
+const { eachSdk, allSdks, run } = interopSuite("three nodes", { size: 3, since: "1.4" });
+
+const addressesOf = (nodes) => nodes.map((node) => node.address).join();
 
 eachSdk("a config written on any node is read and heard on all", async ({ sdk, nodes, name }) => {
   const configs = await Promise.all(nodes.map((node) => sdk.config(node.address)));
@@ -38,12 +40,11 @@ eachSdk(
     await pushed(listener, []);
     for (const naming of namings) await listed(naming, name, []);
   },
-  "2.3",
+  { since: "2.0" },
 );
 
 allSdks("listeners keep up while each node in turn is killed", async ({ sdks, nodes, name }) => {
-  const everyNode = nodes.map((node) => node.address).join(",");
-  const configs = await Promise.all(sdks.map((sdk) => sdk.config(everyNode)));
+  const configs = await Promise.all(sdks.map((sdk) => sdk.config(addressesOf(nodes))));
   const listeners = await Promise.all(sdks.map((sdk, index) => listen(sdk, configs[index], name)));
 
   for (const node of nodes) {

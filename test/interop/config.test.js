@@ -6,7 +6,7 @@ import { atOnce } from "./support/nodes.js";
 import { connected, SDK_IP } from "./support/sdk.js";
 import { interopSuite } from "./support/suite.js";
 
-const { eachSdk, allSdks, run } = interopSuite("configs on one node");
+const { eachSdk, allSdks, run } = interopSuite("configs on one node", { since: "1.4" });
 
 const md5 = (content) => createHash("md5").update(content).digest("hex");
 
@@ -49,16 +49,20 @@ eachSdk("a listener is told of creation, each change and removal", async ({ sdk,
   assert.equal(listener.events, ["one", "two", "three", null]);
 });
 
-eachSdk("compare-and-set lets one of two rivals through", async ({ sdk, address, name }) => {
-  const rivals = await Promise.all([1, 2].map(() => sdk.config(address)));
-  await publish(rivals[0], name, "base");
+eachSdk(
+  "compare-and-set lets one of two rivals through",
+  async ({ sdk, address, name }) => {
+    const rivals = await Promise.all([1, 2].map(() => sdk.config(address)));
+    await publish(rivals[0], name, "base");
 
-  const won = await Promise.all(
-    rivals.map((config, index) => config.publishConfigCas(name, GROUP, `rival ${index}`, md5("base"))),
-  );
-  assert.equal(won.toSorted(), [false, true]);
-  await served(rivals[0], name, `rival ${won.indexOf(true)}`);
-});
+    const won = await Promise.all(
+      rivals.map((config, index) => config.publishConfigCas(name, GROUP, `rival ${index}`, md5("base"))),
+    );
+    assert.equal(won.toSorted(), [false, true]);
+    await served(rivals[0], name, `rival ${won.indexOf(true)}`);
+  },
+  { since: "2.0" },
+);
 
 eachSdk("groups and namespaces keep configs of one name apart", async ({ sdk, address, name }) => {
   const [config, staging] = await Promise.all([
@@ -114,7 +118,7 @@ eachSdk(
     await told(listener, "gray");
     await served(plain, name, "main");
   },
-  "2.5",
+  { since: "2.5" },
 );
 
 allSdks('listeners in "" and in "public" hear of the same config', async ({ sdks, address, name }) => {

@@ -1,12 +1,12 @@
 import { rejects } from "node:assert/strict";
-import { rm } from "node:fs/promises";
 import * as assert from "uvu/assert";
 import { eventually } from "../support/eventually.js";
 import { GROUP, instance, listed, portsOf, pushed, query, subscribe } from "./support/checks.js";
+import { loseEverything } from "./support/nodes.js";
 import { Sdk } from "./support/sdk.js";
 import { interopSuite } from "./support/suite.js";
 
-const { eachSdk, allSdks, run } = interopSuite("naming");
+const { eachSdk, allSdks, run } = interopSuite("naming over gRPC", { since: "2.0" });
 
 eachSdk("an instance is listed as registered until it deregisters", async ({ sdk, address, name }) => {
   const naming = await sdk.naming(address);
@@ -141,7 +141,7 @@ eachSdk(
     await naming.batchDeregisterInstance(name, GROUP, [instance(8002)]);
     await pushed(listener, [8001, 8003]);
   },
-  "2.2",
+  { since: "2.2" },
 );
 
 eachSdk("60 KiB of metadata is pushed whole, and 70 KiB is refused", async ({ sdk, address, name }) => {
@@ -175,12 +175,7 @@ allSdks("a killed application's instance is withdrawn", async ({ sdks, address, 
 
 const RESTARTS = {
   "a clean stop": (node) => node.restart("SIGTERM"),
-  // With nothing left on disk, whatever is listed afterwards came from an SDK.
-  "a crash that loses the disk": async (node) => {
-    await node.stop("SIGKILL");
-    await rm(node.dataDir, { recursive: true });
-    await node.spawn().ready();
-  },
+  "a crash that loses the disk": loseEverything,
 };
 
 for (const [outage, restart] of Object.entries(RESTARTS)) {

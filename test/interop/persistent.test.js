@@ -3,8 +3,8 @@ import * as assert from "uvu/assert";
 import { instance, listed, pushed, query, subscribe } from "./support/checks.js";
 import { interopSuite } from "./support/suite.js";
 
-// Older SDKs send persistent instances over HTTP.
-const { eachSdk, allSdks, run } = interopSuite("persistent instances", { since: "2.3" });
+// SDKs send persistent instances over gRPC from 2.3 on, and over HTTP before that.
+const { eachSdk, allSdks, run } = interopSuite("persistent instances", { since: "2.0" });
 
 /** A server may probe a persistent instance, so it is given the server's own port. */
 function persistent({ port }, fields) {
@@ -32,12 +32,13 @@ eachSdk(
 );
 
 eachSdk("a service takes instances of one kind only", async ({ sdk, nodes: [node], name }) => {
-  const naming = await sdk.naming(node.address);
-  await naming.registerInstance(`${name}-kept`, persistent(node));
-  await naming.registerInstance(`${name}-fleeting`, instance(8001));
+  // After such a refusal an SDK distrusts its connection for a moment, so each is refused only once.
+  const [first, second] = await Promise.all([1, 2].map(() => sdk.naming(node.address)));
+  await first.registerInstance(`${name}-kept`, persistent(node));
+  await second.registerInstance(`${name}-fleeting`, instance(8001));
 
-  await rejects(naming.registerInstance(`${name}-kept`, instance(8001)), /ErrCode:400.*persistent/);
-  await rejects(naming.registerInstance(`${name}-fleeting`, persistent(node)), /ErrCode:400.*ephemeral/);
+  await rejects(first.registerInstance(`${name}-kept`, instance(8001)), /ErrCode:400.*persistent/);
+  await rejects(second.registerInstance(`${name}-fleeting`, persistent(node)), /ErrCode:400.*ephemeral/);
 });
 
 allSdks("registrations and removals survive a crash", async ({ sdks, nodes: [node], name }) => {

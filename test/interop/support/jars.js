@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readFile, rename, rm } from "node:fs/promises";
+import { mkdir, open, readFile, rename, rm } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { waitForLock } from "fs-native-extensions";
 
 const POM = fileURLToPath(new URL("../java/pom.xml", import.meta.url));
 const DRIVER = fileURLToPath(new URL("../java/Driver.java", import.meta.url));
@@ -27,14 +28,18 @@ export async function classPathFor(version) {
 async function builtFrom(source, name, build) {
   const digest = createHash("sha256").update(await readFile(source));
   const folder = join(CACHE, `${name}-${digest.digest("hex").slice(0, 12)}`);
-  if (existsSync(folder)) return folder;
   await mkdir(CACHE, { recursive: true });
-  const draft = await mkdtemp(`${folder}-draft-`);
+  // Test files run side by side, and two Mavens must not fill one local repository at once.
+  const lock = await open(join(CACHE, "lock"), "a+");
   try {
-    await build(draft);
-    await rename(draft, folder);
+    await waitForLock(lock.fd);
+    if (!existsSync(folder)) {
+      await rm(`${folder}-draft`, { recursive: true, force: true });
+      await build(`${folder}-draft`);
+      await rename(`${folder}-draft`, folder);
+    }
   } finally {
-    await rm(draft, { recursive: true, force: true });
+    await lock.close();
   }
   return folder;
 }

@@ -1,6 +1,9 @@
+import { rm } from "node:fs/promises";
+import * as assert from "uvu/assert";
 import { choosePortSets } from "#src/node/ports.js";
 import { eventually } from "../../support/eventually.js";
 import { ServerProcess, startProcess, startProcesses } from "../../support/process.js";
+import { metric } from "../../support/server.js";
 
 /**
  * A program that runs some other server in Muster's place, to check the scenarios themselves.
@@ -25,4 +28,20 @@ export async function startNodes(size) {
 /** Muster's config reads show every acknowledged write. Nacos's lag, so another server is given time. */
 export function atOnce(check) {
   return LAUNCHER ? eventually(check) : check();
+}
+
+/** Restarts a node with nothing on disk, so that whatever it lists afterwards came from a client. */
+export async function loseEverything(node) {
+  await node.stop("SIGKILL");
+  await rm(node.dataDir, { recursive: true });
+  await node.spawn().ready();
+}
+
+/** HTTP clients also poll, so only Muster's count of acks shows that a change reached one by push. */
+export async function udpPushesAckedDuring(node, change) {
+  if (LAUNCHER) return change();
+  const acked = () => metric(node, "muster_udp_pushes_total", 'outcome="acked"');
+  const before = await acked();
+  await change();
+  await eventually(async () => assert.ok((await acked()) > before, "no UDP push was acknowledged"));
 }
