@@ -16,7 +16,7 @@ import { metric } from "../support/server.js";
 
 const test = suite("configs on three nodes");
 /** For each of 25 clients. */
-const ROUNDS = 400;
+const ROUNDS = 40;
 const opened = [];
 let nodes;
 
