@@ -29,13 +29,22 @@ export const createService = operation({
   },
 });
 
+/** What is not given stays as it is. */
 export const updateService = operation({
   name: "service.update",
-  input: z.object({ ...serviceFields, protectThreshold, metadata }),
+  input: z.object({
+    ...serviceFields,
+    protectThreshold: protectThreshold.optional(),
+    metadata: z.object({ json: metadata }).optional(),
+  }),
   claims: onService("write"),
   async handle(input, _caller, services) {
-    const { ephemeral } = await currentService(services, input);
-    const settings = { protectThreshold: input.protectThreshold, metadataJson: input.metadata, ephemeral };
+    const current = await currentService(services, input);
+    const settings = {
+      protectThreshold: input.protectThreshold ?? current.protectThreshold,
+      metadataJson: input.metadata?.json ?? current.metadataJson,
+      ephemeral: current.ephemeral,
+    };
     await commit(services, { type: "update-service", service: keyOf(input), settings });
   },
 });

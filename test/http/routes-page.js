@@ -6,7 +6,9 @@ import { ROUTES } from "#src/acceptor/http/routes.js";
 export const ROUTES_PAGE = fileURLToPath(new URL("../../docs/routes.md", import.meta.url));
 
 function rows(routes) {
-  return routes.map(({ at, summary }) => `| ${at.map((place) => `\`${place}\``).join("<br>")} | ${summary} |`).join("\n");
+  return routes
+    .map(({ at, summary }) => `| ${at.map((place) => `\`${place}\``).join("<br>")} | ${summary} |`)
+    .join("\n");
 }
 
 export function routesPage() {

@@ -1,11 +1,13 @@
-import { suite } from "uvu";
-import { startTestServer } from "../support/server.js";
+import { once } from "node:events";
+import { request } from "node:http";
+import { text as textOf } from "node:stream/consumers";
+import { nodeSuite } from "../support/naming.js";
 
 /** Calls a node as curl does. `json` is the body parsed, where it is JSON. */
 export function httpOf({ address, settings }) {
   return async (place, query = {}, { form, ...options } = {}) => {
     const [method, path] = place.split(" ");
-    const url = new URL(`http://${address}${settings.contextPath.replace(/\/$/, "")}${path}`);
+    const url = new URL(`http://${address}${(settings?.contextPath ?? "/nacos").replace(/\/$/, "")}${path}`);
     for (const [name, value] of Object.entries(query)) url.searchParams.append(name, value);
     const response = await fetch(url, { method, body: form && new URLSearchParams(form), ...options });
     const bytes = Buffer.from(await response.arrayBuffer());
@@ -21,13 +23,22 @@ export function httpOf({ address, settings }) {
   };
 }
 
-/** A suite whose tests share one node, and are given `server` and `http`. */
+/** For what `fetch` will not send: any header, and a path that is not escaped. */
+export function openRequest({ address }, method, path, headers) {
+  const [host, port] = address.split(":");
+  const sent = request({ host, port, method, path, headers, agent: false });
+  const answer = once(sent, "response").then(async ([response]) => ({
+    status: response.statusCode,
+    text: await textOf(response),
+  }));
+  return Object.assign(sent, { answer });
+}
+
+/** A suite whose tests share one node, and are also given `http`. */
 export function suiteWithNode(name, options) {
-  const test = suite(name);
-  test.before(async (context) => {
-    context.server = await startTestServer(options);
+  const test = nodeSuite(name, options);
+  test.before((context) => {
     context.http = httpOf(context.server);
   });
-  test.after(({ server }) => server.stop());
   return test;
 }

@@ -142,7 +142,7 @@ export const CATALOG_ROUTES: Route[] = [
           metadata: JSON.parse(metadataJson),
         },
         clusters: clusters.map((cluster) => ({
-          serviceName: name,
+          serviceName: `${group}@@${name}`,
           name: cluster.name,
           healthChecker: checkerShape(cluster.checker),
           defaultPort: cluster.checkPort,

@@ -77,5 +77,6 @@ export function failureReply(error: ServerError, path: string, endpoint?: Endpoi
     const body = { timestamp: new Date().toISOString(), status, error: STATUS_CODES[status], message, path };
     return bare(body, status);
   }
-  return new Reply(TEXT, message, status);
+  const isWrapped = /^\/v1\/(?:cs|console\/namespaces)\b/.test(path) && !(error instanceof InputError);
+  return new Reply(TEXT, isWrapped ? `caused: ${message};` : message, status);
 }

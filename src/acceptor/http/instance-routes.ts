@@ -35,7 +35,7 @@ const USUAL_BEAT = beatReply(BEAT_ACCEPTED, DEFAULT_BEAT_TIMINGS.intervalMs);
 const UNKNOWN_BEAT = beatReply(20_404, DEFAULT_BEAT_TIMINGS.intervalMs);
 
 function noInstance(): HttpError {
-  return new HttpError([404, "noInstance"], "the service has no instance with that ip, port and cluster");
+  return new HttpError([404, "notFound"], "the service has no instance with that ip, port and cluster");
 }
 
 function weightIn(call: Call): number | undefined {
@@ -207,7 +207,7 @@ export const INSTANCE_ROUTES: Route[] = [
     at: [...under(NAMING, "PUT", "/instance"), "PATCH /v1/ns/instance", "PUT /v3/admin/ns/instance/partial"],
     summary: "Override an instance's weight, enabled flag or metadata",
     takes: `${ADDRESS} weight enabled metadata`,
-    failures: { "not-found": [400, "noService"] },
+    failures: { "not-found": [400, "badInstance"] },
     serve: override,
   },
   {

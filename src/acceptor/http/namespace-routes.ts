@@ -91,7 +91,7 @@ export const NAMESPACE_ROUTES: Route[] = [
     at: under(LATER, "POST"),
     summary: "Create a namespace",
     takes: "namespaceId namespaceName* namespaceDesc",
-    failures: { conflict: [400, "namespaceExists"] },
+    failures: { conflict: [400, "badNamespace"] },
     serve: (call) =>
       call.run(createNamespace, labelIn(call, "namespaceId", "namespaceName")).then(() => true),
   },

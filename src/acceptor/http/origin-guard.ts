@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isIP } from "node:net";
 import { quote, ServerError } from "../../base/errors.js";
+import type { HttpSettings } from "./call.js";
 
 /*
  * Without login, whatever can reach the port may read and write, and that includes any page open in
@@ -34,10 +35,11 @@ function cannotBeRebound(hostname: string): boolean {
 }
 
 /** Throws for a request made by a page that this server did not serve. */
-export function guardOrigin(headers: IncomingHttpHeaders, allowedHosts: readonly string[]): void {
+export function guardOrigin(headers: IncomingHttpHeaders, { allowedHosts, advertise }: HttpSettings): void {
   if (!isFromBrowser(headers)) return;
   const target = urlOf(`http://${headers.host}`);
-  if (!target || !(cannotBeRebound(target.hostname) || allowedHosts.includes(target.hostname))) {
+  const ownNames = [...allowedHosts, urlOf(`http://${advertise}`)?.hostname];
+  if (!target || !(cannotBeRebound(target.hostname) || ownNames.includes(target.hostname))) {
     throw new ServerError(
       "denied",
       `login is off, so a browser may not use the host name ${quote(target?.hostname ?? "")} unless --allowed-hosts lists it`,
@@ -45,8 +47,8 @@ export function guardOrigin(headers: IncomingHttpHeaders, allowedHosts: readonly
   }
   const site = headers["sec-fetch-site"];
   const origin = urlOf(headers.origin ?? target.origin);
-  // A proxy may have replaced the Host that the browser sent.
-  const ownOrigin = origin && (origin.host === target.host || allowedHosts.includes(origin.hostname));
+  // A proxy may have replaced the Host that the browser sent. Another port of a listed name is another origin.
+  const ownOrigin = origin && (origin.host === target.host || allowedHosts.includes(origin.host));
   if (site === undefined ? !ownOrigin : site !== "same-origin" && site !== "none") {
     throw new ServerError("denied", "login is off, so a page from another origin may not call this server");
   }

@@ -39,13 +39,9 @@ function choose(call: Call, { endpoints }: Choice): Endpoint {
 export class Router {
   private readonly paths = new Map<string, Map<string, Choice>>();
   private readonly bodies: Bodies;
-  private readonly allowedHosts: string[] | undefined;
 
   constructor(private readonly site: Site) {
-    const { auth, allowedHosts, advertise, maxBytesInFlight } = site.settings;
-    this.bodies = new Bodies(maxBytesInFlight);
-    // Tokens travel in headers and parameters, never in cookies, so with login a page gains nothing.
-    this.allowedHosts = auth === "on" ? undefined : [...allowedHosts, advertise.replace(/:\d+$/, "")];
+    this.bodies = new Bodies(site.settings.maxBytesInFlight);
     for (const endpoint of site.endpoints) {
       const methods = this.paths.get(endpoint.path) ?? new Map<string, Choice>();
       const choice = methods.get(endpoint.method) ?? { endpoints: [], maxBodyBytes: HTTP_LIMITS.bodyBytes };
@@ -59,7 +55,9 @@ export class Router {
   handle(call: Call, query: string, segments?: object): void {
     try {
       const { headers } = call;
-      if (this.allowedHosts) guardOrigin(headers, this.allowedHosts);
+      const { settings } = this.site;
+      // Tokens travel in headers and parameters, never in cookies, so with login a page gains nothing.
+      if (settings.auth !== "on") guardOrigin(headers, settings);
       const choice = this.find(call);
       call.bytes = query.length;
       call.query = parseForm(query);

@@ -6,7 +6,7 @@ import {
   describeService,
   updateService,
 } from "../../operations/service-settings.js";
-import { isJsonObject } from "../../wire/json-body.js";
+import { isJsonObject, type JsonObject } from "../../wire/json-body.js";
 import type { Call } from "./call.js";
 import { badParameter } from "./failures.js";
 import { metadataIn, NAMING, SERVICE, serviceIn } from "./naming-parameters.js";
@@ -24,7 +24,7 @@ function refuseSelector(call: Call): void {
   throw badParameter("selector", 'must be {"type":"none"}: label selectors are not supported', "selector");
 }
 
-function settingsIn(call: Call): object {
+function settingsIn(call: Call): JsonObject {
   refuseSelector(call);
   return {
     ...serviceIn(call),
@@ -47,7 +47,11 @@ export const SERVICE_ROUTES: Route[] = [
     summary: "Change a service's protection threshold or metadata",
     takes: `${SERVICE} protectThreshold metadata selector`,
     failures: { "not-found": [400, "noService"] },
-    serve: (call) => call.run(updateService, settingsIn(call)).then(() => "ok"),
+    async serve(call) {
+      const { metadata: json, ...rest } = settingsIn(call);
+      await call.run(updateService, { ...rest, metadata: json && { json } });
+      return "ok";
+    },
   },
   {
     at: under(NAMING, "DELETE", "/service"),
