@@ -1,4 +1,5 @@
 /* Makes docs/routes.md from the route tables. Run it after `npm run build` to rewrite the page. */
+import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { ROUTES } from "#src/acceptor/http/routes.js";
@@ -35,4 +36,7 @@ ${rows(ROUTES.filter(({ unserved }) => unserved))}
 `;
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(ROUTES_PAGE, routesPage());
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  writeFileSync(ROUTES_PAGE, routesPage());
+  execFileSync("npx", ["biome", "format", "--write", ROUTES_PAGE]);
+}
