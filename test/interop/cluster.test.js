@@ -1,6 +1,17 @@
 import * as assert from "uvu/assert";
 import { eventually } from "../support/eventually.js";
-import { GROUP, instance, listed, listen, publish, pushed, read, subscribe, told } from "./support/checks.js";
+import {
+  GROUP,
+  instance,
+  listed,
+  listen,
+  portsOf,
+  publish,
+  pushed,
+  read,
+  subscribe,
+  told,
+} from "./support/checks.js";
 import { atOnce } from "./support/nodes.js";
 import { interopSuite } from "./support/suite.js";
 
@@ -55,5 +66,37 @@ allSdks("listeners keep up while each node in turn is killed", async ({ sdks, no
     await node.spawn().ready();
   }
 });
+
+allSdks(
+  "instances are seen on every node, and stay listed while each node in turn is killed",
+  async ({ sdks, nodes, name }) => {
+    const grpcSdks = sdks.filter((sdk) => !sdk.version.startsWith("1."));
+    const ports = grpcSdks.map((_, index) => 8001 + index);
+    const providers = await Promise.all(grpcSdks.map((sdk) => sdk.naming(addressesOf(nodes))));
+    for (const [index, provider] of providers.entries())
+      await provider.registerInstance(name, instance(ports[index]));
+    const listeners = await Promise.all(
+      grpcSdks.map(async (sdk) => subscribe(sdk, await sdk.naming(addressesOf(nodes)), name)),
+    );
+    for (const listener of listeners) await pushed(listener, ports);
+    const heardBefore = listeners.map(({ events }) => events.length);
+
+    for (const [index, node] of nodes.entries()) {
+      await node.stop("SIGKILL");
+      const survivor = await sdks.at(-1).naming(nodes.at(index - 1).address);
+      await survivor.registerInstance(name, instance(9000 + index));
+      for (const listener of listeners) await pushed(listener, [...ports, 9000 + index]);
+      await survivor.shutDown();
+      for (const listener of listeners) await pushed(listener, ports);
+      await node.spawn().ready();
+    }
+
+    for (const [index, { events }] of listeners.entries()) {
+      for (const { instances } of events.slice(heardBefore[index])) {
+        assert.equal(portsOf(instances).slice(0, ports.length), ports, "a live instance went missing");
+      }
+    }
+  },
+);
 
 run();
