@@ -1,6 +1,7 @@
 import type { Server } from "node:net";
 import { CLIENT_QUESTIONS } from "../operations/client-views.js";
 import { CLUSTER_QUESTIONS } from "../operations/cluster.js";
+import { CONFIG_LISTENERS } from "../operations/config-catalog.js";
 import { Dispatcher, OPEN_GATE } from "../operations/dispatcher.js";
 import { Drain, type DrainSettings } from "../operations/drain.js";
 import { answerQuestions } from "../operations/node-questions.js";
@@ -49,7 +50,7 @@ export async function startAcceptor(
   const listeners: Server[] = [http, sdk];
 
   if (index === 0) {
-    answerQuestions(services, [...CLUSTER_QUESTIONS, ...CLIENT_QUESTIONS]);
+    answerQuestions(services, [...CLUSTER_QUESTIONS, ...CLIENT_QUESTIONS, CONFIG_LISTENERS]);
     new Drain(services, settings);
     if (settings.clusterSecret && settings.rebalanceMs > 0) void new Rebalancer(services, settings).run();
     await listen(http, "HTTP", settings.host, settings.port);

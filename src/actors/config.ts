@@ -10,14 +10,7 @@ import type { ConfigStore } from "../model/config-store.js";
 import type { ChangeStamps } from "../runtime/change-stamps.js";
 import type { ConsensusClient } from "../runtime/consensus-client.js";
 import type { Handlers, Mailbox } from "../runtime/mailbox.js";
-import {
-  CONFIG,
-  type ConfigListenersProtocol,
-  type ConfigProtocol,
-  LISTENERS_QUESTION,
-  type ListenerFilter,
-} from "../runtime/protocols/config.js";
-import { PEERS } from "../runtime/protocols/distro.js";
+import { CONFIG, type ConfigListenersProtocol, type ConfigProtocol } from "../runtime/protocols/config.js";
 import type { Surroundings } from "../runtime/surroundings.js";
 import { ConfigScans } from "./config-scans.js";
 import { FuzzySource } from "./fuzzy-source.js";
@@ -53,7 +46,6 @@ export class ConfigActor {
     );
     this.expiry = every(clock, EXPIRY_PERIOD_MS, () => this.expire());
     office.host(CONFIG, this.untilStopped(this.handlers()));
-    office.mailbox(PEERS).tell("serve", { handler: LISTENERS_QUESTION, address: CONFIG });
   }
 
   /** Call it before closing the store. */
@@ -91,11 +83,11 @@ export class ConfigActor {
       },
       namespace: (id, reply) => reply.ok(queries.namespaceOf(rows, id)),
       namespaces: (_nothing, reply) => this.scans.run(queries.listNamespaces, reply),
-      answer: ({ data }, reply) => {
+      listeners: (filter, reply) => {
         const lists: ConfigListening[][] = [];
         const asked = this.acceptors.length;
         for (const acceptor of this.acceptors) {
-          acceptor.request("list", data as ListenerFilter, (outcome) => {
+          acceptor.request("list", filter, (outcome) => {
             if (lists.push(outcome.ok ? outcome.value : []) === asked) reply.ok(lists.flat());
           });
         }

@@ -9,8 +9,7 @@ import {
   grayName,
 } from "../model/config.js";
 import { canonicalNamespace } from "../model/namespace.js";
-import { LISTENERS_QUESTION, type ListenerFilter } from "../runtime/protocols/config.js";
-import { PEERS } from "../runtime/protocols/distro.js";
+import type { ListenerFilter } from "../runtime/protocols/config.js";
 import {
   commaList,
   configClaim,
@@ -26,12 +25,11 @@ import {
 } from "./config-fields.js";
 import { currentConfigs, describeAll, propose } from "./config-state.js";
 import { listOf, nothing, plainName, text, unsetAs, wholeNumber } from "./fields.js";
+import { gather, type NodeQuestion } from "./node-questions.js";
 import { operation } from "./operation.js";
-import type { Services } from "./services.js";
 
 /* What people ask about configs. Every answer is current, and says what is stored whoever asks. */
 
-const PEER_TIMEOUT_MS = 2000;
 /** Backup scripts ask for one huge page. */
 const MAX_SEARCH_PAGE_SIZE = 10_000;
 const MAX_IDS = 10_000;
@@ -169,23 +167,17 @@ export const setRetention = operation({
   handle: (limits, _caller, services) => propose(services, "setRetention", limits),
 });
 
-/** From this node and from every other that answers. */
-async function listeners({ office, configs }: Services, filter: ListenerFilter): Promise<ConfigListening[]> {
-  const peers = office.mailbox(PEERS);
-  const { self, members } = await peers.ask("view", undefined);
-  const question = { handler: LISTENERS_QUESTION, data: filter, timeoutMs: PEER_TIMEOUT_MS };
-  const elsewhere = members
-    .filter(({ id }) => id !== self)
-    .map(({ id }) => peers.ask("ask", { ...question, node: id }).catch(() => []));
-  return (await Promise.all([configs.ask("answer", question), ...elsewhere])).flat() as ConfigListening[];
-}
+export const CONFIG_LISTENERS: NodeQuestion<ListenerFilter, ConfigListening[]> = {
+  name: "config-listeners",
+  answer: (filter, { configs }) => configs.ask("listeners", filter),
+};
 
 /** Who listens to a config, and at which MD5. */
 export const listListeners = operation({
   name: "config.listeners",
   input: z.object(nameFields),
   claims: onConfig("read"),
-  handle: (name, _caller, services) => listeners(services, { key: configKey(name) }),
+  handle: (name, _caller, services) => gather(services, CONFIG_LISTENERS, { key: configKey(name) }),
 });
 
 /** What the clients at an address listen to, in one namespace or, without one, in all. */
@@ -193,6 +185,6 @@ export const listListensOf = operation({
   name: "config.listens-of",
   input: z.object({ ip: text(128).min(1), namespace: plainName.transform(canonicalNamespace).optional() }),
   claims: () => [],
-  handle: ({ ip, namespace }, _caller, services) => listeners(services, { ip, namespace }),
+  handle: ({ ip, namespace }, _caller, services) => gather(services, CONFIG_LISTENERS, { ip, namespace }),
   filter: (listens, allows) => listens.filter((listen) => allows(configClaim("read", listen))),
 });

@@ -53,18 +53,6 @@ test("a listener is left quiet by a gray version for others and by a change of d
   ]);
 });
 
-test("the list of listeners has those of every node that answers", async () => {
-  const [rig, other] = [new Rig(), new Rig()];
-  rig.others = { b: other };
-  rig.peers.show({ self: "a", members: ["a", "b", "down"].map((id) => ({ id, address: id })) });
-  await rig.run(listenToConfigs, holding(null), new Peer("10.0.0.7"));
-  await other.run(listenToConfigs, holding(null, "public"), new Peer("10.0.0.8"));
-  assert.deepEqual(
-    (await rig.run(listListeners, A)).map(({ ip }) => ip),
-    ["10.0.0.7", "10.0.0.8"],
-  );
-});
-
 test("a change that is undone is told again, as the client may have fetched it meanwhile", async () => {
   const rig = new Rig();
   const peer = new Peer();

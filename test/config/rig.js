@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { pack, unpack } from "msgpackr";
 import { ConfigActor } from "#src/actors/config.js";
-import { Peers, replyTo } from "#src/actors/distro-peers.js";
 import { queryConfig } from "#src/operations/config-clients.js";
 import { publishConfig } from "#src/operations/config-writes.js";
 import { Dispatcher } from "#src/operations/dispatcher.js";
@@ -56,8 +55,6 @@ export class Rig {
   clock = new MailClock();
   events = [];
   entries = [];
-  /** The other nodes that are up, by address. */
-  others = {};
   /** Which claims the caller is granted. */
   allows = () => true;
 
@@ -68,11 +65,6 @@ export class Rig {
     const log = { error: ({ error }) => console.error(error) };
     const trace = { enabled: true, emit: (event) => events.push(event) };
     const world = { clock, office: new PostOffice(clock, "one", () => "one"), status, log, trace };
-    this.peers = new Peers(world, (address, { handler, data }, done) => {
-      const other = this.others[address];
-      if (other) other.peers.answer(other.peers.view.self, handler, data, replyTo(done));
-      else done({ ok: false, failure: { code: "unavailable", message: "down" } });
-    });
     this.consensus = {
       view: { role: "leader" },
       isCurrent: false,

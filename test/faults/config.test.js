@@ -82,6 +82,20 @@ test("of compare-and-set publishes from one MD5 on different nodes, exactly one 
   }
 });
 
+test("any node lists the listeners of all", async () => {
+  const ips = ["10.0.0.1", "10.0.0.2", "10.0.0.3"];
+  for (const [at, node] of nodes.entries()) {
+    opened.push(await connect(node, { clientIp: ips[at] }));
+    await opened.at(-1).listen("listed", "");
+  }
+  await eventually(async () => {
+    const response = await fetch(
+      `http://${nodes[0].address}/nacos/v1/cs/configs/listener?dataId=listed&group=G`,
+    );
+    assert.deepEqual(Object.keys((await response.json()).lisentersGroupkeyStatus).sort(), ips);
+  });
+});
+
 test("a config of 10 MiB reaches every node without an election", async () => {
   const sdks = await Promise.all((await byRole()).map(open));
   const terms = () => Promise.all(nodes.map((node) => metric(node, "muster_raft_term")));

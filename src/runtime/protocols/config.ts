@@ -32,12 +32,9 @@ export interface ConfigProtocol {
   retention(nothing: undefined): Retention & { usedBytes: number };
   namespace(id: string): Namespace;
   namespaces(nothing: undefined): Namespace[];
-  /** Answers `LISTENERS_QUESTION`, for every acceptor of this node. */
-  answer(question: { data: unknown }): unknown;
+  /** Those on every acceptor of this node. */
+  listeners(filter: ListenerFilter): ConfigListening[];
 }
-
-/** What one node asks another: from a `ListenerFilter` to the `ConfigListening`s there. */
-export const LISTENERS_QUESTION = "config-listeners";
 
 export const CONFIG: Address<ConfigProtocol> = "config";
 
