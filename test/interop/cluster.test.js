@@ -67,9 +67,9 @@ allSdks("listeners keep up while each node in turn is killed", async ({ sdks, no
   }
 });
 
-allSdks(
-  "instances are seen on every node, and stay listed while each node in turn is killed",
-  async ({ sdks, nodes, name }) => {
+// A node that stops cleanly first asks its clients to move.
+for (const signal of ["SIGKILL", "SIGTERM"]) {
+  allSdks(`instances stay listed while each node in turn gets a ${signal}`, async ({ sdks, nodes, name }) => {
     const grpcSdks = sdks.filter((sdk) => !sdk.version.startsWith("1."));
     const ports = grpcSdks.map((_, index) => 8001 + index);
     const providers = await Promise.all(grpcSdks.map((sdk) => sdk.naming(addressesOf(nodes))));
@@ -82,7 +82,7 @@ allSdks(
     const heardBefore = listeners.map(({ events }) => events.length);
 
     for (const [index, node] of nodes.entries()) {
-      await node.stop("SIGKILL");
+      await node.stop(signal);
       const survivor = await sdks.at(-1).naming(nodes.at(index - 1).address);
       await survivor.registerInstance(name, instance(9000 + index));
       for (const listener of listeners) await pushed(listener, [...ports, 9000 + index]);
@@ -96,7 +96,7 @@ allSdks(
         assert.equal(portsOf(instances).slice(0, ports.length), ports, "a live instance went missing");
       }
     }
-  },
-);
+  });
+}
 
 run();
