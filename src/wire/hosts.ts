@@ -39,9 +39,18 @@ export interface ServiceInfo {
   list: Omit<HostList, "revision">;
 }
 
-/** A ServiceInfo object between two pieces of JSON. Its hosts are copied as they are. */
-export function encodeServiceInfo(before: string, info: ServiceInfo, after: string): Buffer {
+/** A ServiceInfo object between two pieces of JSON. */
+export function serviceInfoPieces(
+  before: string,
+  info: ServiceInfo,
+  after: string,
+): [string, Uint8Array, string] {
   // 2.x SDKs spell it `allIPs`, which older Rust SDKs require; 3.x spells it `allIps`.
   const head = `${before}{"name":"${escaped(info.name)}","groupName":"${escaped(info.groupName)}","clusters":"${escaped(info.clusters)}","cacheMillis":${CACHE_MILLIS},"lastRefTime":${info.lastRefTime},"checksum":"","allIPs":false,"allIps":false,"reachProtectionThreshold":${info.list.reachedProtection},"valid":true,"hosts":`;
-  return Buffer.concat([Buffer.from(head), info.list.hosts, Buffer.from(`}${after}`)]);
+  return [head, info.list.hosts, `}${after}`];
+}
+
+export function encodeServiceInfo(before: string, info: ServiceInfo, after: string): Buffer {
+  const [head, hosts, tail] = serviceInfoPieces(before, info, after);
+  return Buffer.concat([Buffer.from(head), hosts, Buffer.from(tail)]);
 }

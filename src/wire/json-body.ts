@@ -11,8 +11,20 @@ const CURLY = 0x20;
 const OPEN = 0x7b;
 const CLOSE = 0x7d;
 
+/** A native search that spares most bodies the byte-by-byte scan. */
+function hasFewBrackets(bytes: Buffer): boolean {
+  let count = 0;
+  for (const bracket of [OPEN, OPEN ^ CURLY]) {
+    for (let at = bytes.indexOf(bracket); at >= 0; at = bytes.indexOf(bracket, at + 1)) {
+      if (++count > LIMITS.jsonDepth) return false;
+    }
+  }
+  return true;
+}
+
 /** Checked before parsing, since megabytes of `[` would hold the thread for seconds. */
-function nestsTooDeep(bytes: Uint8Array): boolean {
+function nestsTooDeep(bytes: Buffer): boolean {
+  if (hasFewBrackets(bytes)) return false;
   let depth = 0;
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at] as number;

@@ -63,6 +63,16 @@ test("every acceptor answers with every change that has been acknowledged", asyn
   }
 });
 
+test("replies that are sent together each keep their own bytes", async ({ connect }) => {
+  const client = await connect();
+  const names = Array.from({ length: 200 }, (_, index) => `together-${index}`);
+  const lists = await Promise.all(names.map((name) => client.query(service(name))));
+  assert.equal(
+    lists.map(({ name }) => name),
+    names,
+  );
+});
+
 test("namespaces and groups keep services apart, and unset ones mean the defaults", async ({ connect }) => {
   const client = await connect();
   await client.register({ serviceName: "apart", namespace: "", groupName: null }, at(1));

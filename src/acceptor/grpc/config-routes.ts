@@ -5,6 +5,7 @@ import type { ServedConfig } from "../../operations/config-copies.js";
 import { publishConfig, removeConfig } from "../../operations/config-writes.js";
 import { InputError } from "../../operations/input-error.js";
 import { isJsonObject, type JsonObject } from "../../wire/json-body.js";
+import type { Piece } from "../../wire/reply-writer.js";
 import { SUCCESS_OPENING } from "./replies.js";
 import { type Refusal, Refused, type Routes } from "./route.js";
 
@@ -20,10 +21,10 @@ const CHECKED_BY_HANDLER = /^(tag|type|configTags|description|use|effect|schema)
 /** Escaping a content for JSON costs more than all the rest of a query, so it is done once for each copy. */
 const encodedReplies = new WeakMap<
   Buffer,
-  { version: ServedVersion; tag: string | undefined; body: Buffer }
+  { version: ServedVersion; tag: string | undefined; body: Piece[] }
 >();
 
-function queryReply({ version, content }: ServedConfig, clientVersion: string): Buffer {
+function queryReply({ version, content }: ServedConfig, clientVersion: string): Piece[] {
   const { gray, md5, type, modifiedMs, encryptedDataKey } = version;
   const tag =
     gray?.kind === "tag" && !CANNOT_READ_TAG.test(clientVersion) ? encodeURIComponent(gray.tag) : undefined;
@@ -38,7 +39,8 @@ function queryReply({ version, content }: ServedConfig, clientVersion: string): 
     encryptedDataKey: encryptedDataKey || undefined,
     content: content.toString(),
   });
-  const body = Buffer.from(`${SUCCESS_OPENING},${fields.slice(1)}`);
+  // Not a Buffer, as a small one that is kept would pin the whole pool that it was cut from.
+  const body = [new TextEncoder().encode(`${SUCCESS_OPENING},${fields.slice(1)}`)];
   encodedReplies.set(content, { version, tag, body });
   return body;
 }

@@ -9,8 +9,9 @@ import {
 } from "../../operations/discovery.js";
 import { InputError } from "../../operations/input-error.js";
 import { deregisterPersistent, registerPersistent } from "../../operations/instances.js";
-import { encodeServiceInfo, type ServiceInfo } from "../../wire/hosts.js";
+import { encodeServiceInfo, type ServiceInfo, serviceInfoPieces } from "../../wire/hosts.js";
 import type { JsonObject } from "../../wire/json-body.js";
+import type { Piece } from "../../wire/reply-writer.js";
 import { ERROR_CODES, SUCCESS_OPENING } from "./replies.js";
 import { type Call, type Refusal, Refused, type Routes } from "./route.js";
 
@@ -71,8 +72,8 @@ function ephemeral(
   };
 }
 
-function serviceInfoReply(info: ServiceInfo): Buffer {
-  return encodeServiceInfo(`${SUCCESS_OPENING},"serviceInfo":`, info, "}");
+function serviceInfoReply(info: ServiceInfo): Piece[] {
+  return serviceInfoPieces(`${SUCCESS_OPENING},"serviceInfo":`, info, "}");
 }
 
 const NO_SERVICE_INFO: object = JSON.parse(

@@ -1,6 +1,6 @@
 import type { ErrorCode, ServerError } from "../../base/errors.js";
 import { InputError } from "../../operations/input-error.js";
-import { encodePayload } from "../../wire/payload.js";
+import type { Outgoing, Piece } from "../../wire/reply-writer.js";
 import type { Refusal, Route } from "./route.js";
 
 /** Old Go SDKs read only `success`; the Rust SDK requires both codes. */
@@ -38,21 +38,21 @@ export function refusalOf(error: ServerError, route: Route): Refusal {
   return route.refuse?.(error) ?? { form, errorCode, message };
 }
 
-export function encodeSuccess(type: string, reply: object | Buffer): Buffer {
-  if (Buffer.isBuffer(reply)) return encodePayload(type, reply);
+export function encodeSuccess(type: string, reply: object | Piece[]): Outgoing {
+  if (Array.isArray(reply)) return { type, body: reply };
   const rest = JSON.stringify(reply).slice(1);
-  return encodePayload(type, Buffer.from(`${SUCCESS_OPENING}${rest === "}" ? "" : ","}${rest}`));
+  return { type, body: [`${SUCCESS_OPENING}${rest === "}" ? "" : ","}${rest}`] };
 }
 
 export function encodeRefusal(
   { form, errorCode, resultCode = 500, message, fields }: Refusal,
   route?: Route,
-): Buffer {
+): Outgoing {
   const typed = form === "typed" ? route : undefined;
   const body = { resultCode, errorCode, success: false, message, ...typed?.failureFields, ...fields };
-  return encodePayload(typed?.replyType ?? "ErrorResponse", Buffer.from(JSON.stringify(body)));
+  return { type: typed?.replyType ?? "ErrorResponse", body: [JSON.stringify(body)] };
 }
 
-export function encodeError(errorCode: number, message: string): Buffer {
+export function encodeError(errorCode: number, message: string): Outgoing {
   return encodeRefusal({ form: "error-response", errorCode, message });
 }

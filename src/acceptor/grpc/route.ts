@@ -2,6 +2,7 @@ import type { ServerError } from "../../base/errors.js";
 import type { Caller } from "../../operations/caller.js";
 import type { Operation } from "../../operations/operation.js";
 import type { JsonObject } from "../../wire/json-body.js";
+import type { Piece } from "../../wire/reply-writer.js";
 
 /**
  * How a failure is told. SDKs hand a typed one to the application; on an `ErrorResponse` they
@@ -31,8 +32,8 @@ export interface Call {
 /** Translates one request type to operations and back. */
 export interface Route {
   replyType: string;
-  /** Resolves to the reply's own fields, or to a whole body that starts with `SUCCESS_OPENING`. */
-  serve(request: JsonObject, call: Call): Promise<object | Buffer>;
+  /** Resolves to the reply's own fields, or to the pieces of a whole body that starts with `SUCCESS_OPENING`. */
+  serve(request: JsonObject, call: Call): Promise<object | Piece[]>;
   /** Fields without which the Rust and Python SDKs report a decoding error in place of the failure. */
   failureFields?: object;
   /** Where this request type tells a failure differently from the rest. */

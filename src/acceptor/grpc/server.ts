@@ -11,6 +11,7 @@ import { LIMITS } from "../../base/limits.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
 import type { NodeStatus } from "../../runtime/node-status.js";
 import { SDK_METHODS } from "../../wire/payload.js";
+import { type Outgoing, writeReply } from "../../wire/reply-writer.js";
 import type { Sessions } from "../sessions.js";
 import { serveBiStream } from "./bi-stream.js";
 import { answer } from "./unary.js";
@@ -28,19 +29,22 @@ export function createSdkListener(sessions: Sessions, dispatcher: Dispatcher, st
     "grpc.max_concurrent_streams": LIMITS.callsPerConnection,
   });
   // With no handler, `requestStream` answers UNIMPLEMENTED, as it does in Nacos.
-  grpc.addService(SDK_METHODS, {
-    request(call: ServerUnaryCall<Buffer, Buffer>, respond: sendUnaryData<Buffer>): void {
-      const session = sessions.find(call.getPeer());
-      if (session)
-        void answer(call.request, session, dispatcher, status).then((reply) => respond(null, reply));
-      else respond(CLOSED);
+  grpc.addService(
+    { ...SDK_METHODS, request: { ...SDK_METHODS.request, responseSerialize: writeReply } },
+    {
+      request(call: ServerUnaryCall<Buffer, Outgoing>, respond: sendUnaryData<Outgoing>): void {
+        const session = sessions.find(call.getPeer());
+        if (session)
+          void answer(call.request, session, dispatcher, status).then((reply) => respond(null, reply));
+        else respond(CLOSED);
+      },
+      requestBiStream(stream: ServerDuplexStream<Buffer, Buffer>): void {
+        const session = sessions.find(stream.getPeer());
+        if (session) serveBiStream(stream, session, sessions, status);
+        else stream.emit("error", CLOSED);
+      },
     },
-    requestBiStream(stream: ServerDuplexStream<Buffer, Buffer>): void {
-      const session = sessions.find(stream.getPeer());
-      if (session) serveBiStream(stream, session, sessions, status);
-      else stream.emit("error", CLOSED);
-    },
-  });
+  );
   const injector = grpc.createConnectionInjector(ServerCredentials.createInsecure());
   return createServer((socket) => {
     // A socket that was reset before we came to it has no address.

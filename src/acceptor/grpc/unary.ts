@@ -3,6 +3,7 @@ import type { Dispatcher } from "../../operations/dispatcher.js";
 import type { NodeStatus } from "../../runtime/node-status.js";
 import { type JsonObject, parseJsonObject } from "../../wire/json-body.js";
 import { decodePayload, type Payload } from "../../wire/payload.js";
+import type { Outgoing } from "../../wire/reply-writer.js";
 import type { Session } from "../session.js";
 import { ERROR_CODES, encodeError, encodeRefusal, encodeSuccess, refusalOf } from "./replies.js";
 import { type Call, Refused } from "./route.js";
@@ -16,7 +17,7 @@ export async function answer(
   session: Session,
   dispatcher: Dispatcher,
   status: NodeStatus,
-): Promise<Buffer> {
+): Promise<Outgoing> {
   session.silentSweeps = 0;
   let payload: Payload;
   try {
