@@ -1,8 +1,9 @@
 import type { Server } from "node:net";
+import { REFUSALS } from "../operations/access-accounts.js";
 import { CLIENT_QUESTIONS } from "../operations/client-views.js";
 import { CLUSTER_QUESTIONS } from "../operations/cluster.js";
 import { CONFIG_LISTENERS } from "../operations/config-catalog.js";
-import { Dispatcher, OPEN_GATE } from "../operations/dispatcher.js";
+import { Dispatcher } from "../operations/dispatcher.js";
 import { Drain, type DrainSettings } from "../operations/drain.js";
 import { answerQuestions } from "../operations/node-questions.js";
 import { Rebalancer, type RebalanceSettings } from "../operations/rebalance.js";
@@ -39,7 +40,7 @@ export async function startAcceptor(
   index: number,
 ): Promise<Acceptor> {
   const { office, status, log } = services;
-  const dispatcher = new Dispatcher(services, status, OPEN_GATE, settings.maxBytesInFlight);
+  const dispatcher = new Dispatcher(services, status, services.access.gate, settings.maxBytesInFlight);
   const sessions = new Sessions(services, settings);
   office.host(
     connectionViewsAddress(acceptorThread(index)),
@@ -50,7 +51,7 @@ export async function startAcceptor(
   const listeners: Server[] = [http, sdk];
 
   if (index === 0) {
-    answerQuestions(services, [...CLUSTER_QUESTIONS, ...CLIENT_QUESTIONS, CONFIG_LISTENERS]);
+    answerQuestions(services, [...CLUSTER_QUESTIONS, ...CLIENT_QUESTIONS, CONFIG_LISTENERS, REFUSALS]);
     new Drain(services, settings);
     if (settings.clusterSecret && settings.rebalanceMs > 0) void new Rebalancer(services, settings).run();
     await listen(http, "HTTP", settings.host, settings.port);

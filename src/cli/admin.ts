@@ -1,11 +1,19 @@
 import { type Command, Option } from "commander";
 import { AdminClient } from "../client/admin/index.js";
+import { FIRST_ADMIN } from "../model/access.js";
 import { DEFAULT_HTTP_PORT } from "../model/ports.js";
 
 /* What the commands that talk to a running node share. */
 
 export interface AdminFlags {
   address: string;
+  username: string;
+}
+
+export function usernameOption(): Option {
+  return new Option("--username <name>", "who logs in, if MUSTER_PASSWORD is set")
+    .env("MUSTER_USERNAME")
+    .default(FIRST_ADMIN);
 }
 
 export function withAdminFlags(command: Command): Command {
@@ -13,11 +21,11 @@ export function withAdminFlags(command: Command): Command {
     new Option("--address <host:port|url>", "the node to ask")
       .env("MUSTER_ADDRESS")
       .default(`127.0.0.1:${DEFAULT_HTTP_PORT}`),
-  );
+  ).addOption(usernameOption());
 }
 
-export function adminOf({ address }: AdminFlags): AdminClient {
-  return new AdminClient({ address });
+export function adminOf({ address, username }: AdminFlags): AdminClient {
+  return new AdminClient({ address, username, password: process.env.MUSTER_PASSWORD });
 }
 
 export function table(rows: (string | number)[][]): string {

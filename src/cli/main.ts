@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { resetPasswordCommand } from "./access-reset.js";
 import { benchCommand } from "./bench.js";
 import { clusterCommand } from "./cluster.js";
 import { devCommand } from "./dev.js";
@@ -12,6 +13,7 @@ program
   .addCommand(serveCommand())
   .addCommand(devCommand())
   .addCommand(clusterCommand())
+  .addCommand(resetPasswordCommand())
   .addCommand(benchCommand());
 
 try {

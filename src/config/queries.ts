@@ -1,3 +1,4 @@
+import { allowsOf } from "../model/access-grants.js";
 import {
   type ConfigFilter,
   type ConfigItem,
@@ -123,12 +124,14 @@ export function* search(
     (pieces.length === 0 || containsInOrder<Buffer>(contentOf(rows, version), pieces));
 
   const page: Page<ConfigKey> = { totalCount: 0, items: [] };
+  const allows = allowsOf(filter.grants);
   const prefix = keyPrefix(filter);
   for (const key of rows.keys("heads", prefix)) {
     if (!key.startsWith(prefix) || page.totalCount >= countTo) break;
     yield;
-    const { group, dataId } = configName(key);
+    const { namespace, group, dataId } = configName(key);
     if (!groupMatches(group) || !dataIdMatches(dataId)) continue;
+    if (!allows({ action: "read", resource: { kind: "config", namespace, group, name: dataId } })) continue;
     const main = versionNamed((rows.get("heads", key) as Head).versions);
     if (!main || !versionMatches(main)) continue;
     if (page.totalCount++ >= offset && page.items.length < limit) page.items.push(key);

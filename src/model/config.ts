@@ -1,3 +1,5 @@
+import type { Grant } from "./access-grants.js";
+
 export const MAX_CONTENT_BYTES = 10 * 2 ** 20;
 export const MAX_GRAY_VERSIONS = 10;
 
@@ -154,6 +156,8 @@ export interface ConfigFilter {
   types?: ConfigType[];
   /** Looked for anywhere in the content. With `wildcards`, a "*" stands for any text. */
   content?: string;
+  /** Only what these let their holder read. */
+  grants?: readonly Grant[] | undefined;
 }
 
 export interface Page<Item> {

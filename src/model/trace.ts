@@ -7,6 +7,8 @@ export type DisconnectReason =
   | "disconnected"
   /** It sent nothing for a while and did not answer a probe. */
   | "silent"
+  /** Its user lost a password, a role or a permission. */
+  | "access-changed"
   /** It stopped reading its pushes. */
   | "not-reading"
   | "protocol-error"

@@ -1,5 +1,6 @@
 import type { DisconnectReason } from "../model/trace.js";
 import type { Push } from "../wire/push.js";
+import type { Principal } from "./access-directory.js";
 
 /** An SDK's connection, once it has set up. */
 export interface Connection {
@@ -12,6 +13,7 @@ export interface Connection {
   readonly open: boolean;
   /** Calls back once: with true on a good ack, with false on a bad one, a timeout or a close. */
   push(push: Push, ackTimeoutMs: number, settled: (acked: boolean) => void): void;
+  close(reason: DisconnectReason): void;
 }
 
 export type ConnectionClosed = (connection: Connection, reason: DisconnectReason) => void;
@@ -22,6 +24,10 @@ export interface Caller {
   /** The Payload's headers, or the HTTP request's. */
   readonly headers: Readonly<Record<string, string | string[] | undefined>>;
   readonly connection?: Connection | undefined;
+  /** Stands for the TCP connection, whichever the door. */
+  readonly line?: object;
+  /** Set by the gate once the caller has logged in. */
+  principal?: Principal;
   /** From an HTTP request's query or form, where some clients put their credentials. */
   parameter?(name: string): string | undefined;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { quote, ServerError } from "../base/errors.js";
-import { ADMINISTER, type Claim } from "../model/access.js";
+import { ADMINISTER, type Claim, INSPECT, listing } from "../model/access.js";
 import {
   type ConfigFilter,
   type ConfigItem,
@@ -50,9 +50,9 @@ export const filterFields = {
   content: optional(text(1024)),
 };
 
-/** Leaving out what may not be read would not do: the count alone tells what a content holds. */
-export function onAllMatches({ namespace, group = "*", dataId = "*" }: ConfigFilter): Claim[] {
-  return [configClaim("read", { namespace, group, dataId })];
+/** The search itself must be given the caller's grants: a count alone would tell what a content holds. */
+export function onAllMatches({ namespace }: ConfigFilter): Claim[] {
+  return [listing("config", namespace)];
 }
 
 export function present(items: (ConfigItem | undefined)[]): ConfigItem[] {
@@ -69,10 +69,10 @@ export const searchConfigs = operation({
     withContent,
   }),
   claims: onAllMatches,
-  async handle({ pageNo, pageSize, withContent, ...filter }, _caller, services) {
+  async handle({ pageNo, pageSize, withContent, ...filter }, _caller, services, { grants }) {
     const configs = await currentConfigs(services);
     const { totalCount, items } = await configs.ask("search", {
-      filter,
+      filter: { ...filter, grants },
       range: rangeOf({ pageNo, pageSize }),
     });
     return { totalCount, pageNo, pageSize, items: present(await describeAll(configs, items, withContent)) };
@@ -153,7 +153,7 @@ export const getRevision = operation({
 export const getRetention = operation({
   name: "config.retention",
   input: nothing,
-  claims: () => [ADMINISTER],
+  claims: () => [INSPECT],
   handle: async (_input, _caller, services) => (await currentConfigs(services)).ask("retention", undefined),
 });
 

@@ -90,7 +90,7 @@ export const pollConfigs = operation({
   name: "config.poll",
   input: z.object({ listens, holdMs: wholeNumber(0, MAX_HOLD_MS), clientIp }),
   claims: onEveryListen,
-  async handle(input, caller, { consensus, configListeners, clock }): Promise<HeldPoll> {
+  async handle(input, caller, { access, consensus, configListeners, clock }): Promise<HeldPoll> {
     await consensus.readBarrier();
     let resolve: (changed: ConfigName[]) => void;
     const changed = new Promise<ConfigName[]>((given) => {
@@ -108,7 +108,12 @@ export const pollConfigs = operation({
       poll.wake(differing);
     } else {
       const timer = clock.after(input.holdMs, end);
-      void changed.then(() => timer.cancel());
+      const guarantor = access.guarantorOf(caller);
+      guarantor?.hold(poll, end);
+      void changed.then(() => {
+        timer.cancel();
+        guarantor?.release(poll);
+      });
     }
     return { changed, end };
   },

@@ -64,8 +64,12 @@ export function onConfig(action: Claim["action"]): (name: ConfigName) => Claim[]
   return (name) => [configClaim(action, name)];
 }
 
-export function originOf({ srcUser }: { srcUser: string }, { ip }: Caller, { clock }: Services): Origin {
-  return { user: srcUser, ip, timeMs: clock.wallMs() };
+export function originOf(
+  { srcUser }: { srcUser: string },
+  { ip, principal }: Caller,
+  { clock }: Services,
+): Origin {
+  return { user: principal?.name ?? srcUser, ip, timeMs: clock.wallMs() };
 }
 
 /** Nacos sends lists as text with commas. */

@@ -102,10 +102,10 @@ export const exportConfigs = operation({
   name: "config.export",
   input: z.object(filterFields),
   claims: onAllMatches,
-  async handle(filter, _caller, services) {
+  async handle(filter, _caller, services, { grants }) {
     const configs = await currentConfigs(services);
     const { totalCount, items } = await configs.ask("search", {
-      filter,
+      filter: { ...filter, grants },
       range: { offset: 0, limit: MAX_CONFIGS },
     });
     if (totalCount > MAX_CONFIGS)

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ServerError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
+import { listing } from "../model/access.js";
 import { beatTimings, type Instance } from "../model/instance.js";
 import type { Caller, Connection } from "./caller.js";
 import { listOf, unsetAs, wholeNumber } from "./fields.js";
@@ -110,20 +111,15 @@ export const listServiceNames = operation({
     pageNo: pageField,
     pageSize: pageField,
   }),
-  claims: () => [],
-  handle({ namespace, groupName, pageNo, pageSize }, _caller, { naming }) {
+  claims: ({ namespace }) => [listing("naming", namespace)],
+  async handle({ namespace, groupName: group, pageNo, pageSize }, _caller, { naming }, allows) {
     const limit = Math.max(0, pageSize);
-    return naming.ask("serviceNames", {
-      namespace,
-      group: groupName,
-      offset: Math.max(0, pageNo - 1) * limit,
-      limit,
-    });
+    const offset = Math.max(0, pageNo - 1) * limit;
+    const mayRead = (name: string): boolean =>
+      allows({ action: "read", resource: { kind: "naming", namespace, group, name } });
+    if (mayRead("*")) return naming.ask("serviceNames", { namespace, group, offset, limit });
+    const all = await naming.ask("serviceNames", { namespace, group, offset: 0, limit: INT32_MAX });
+    const names = all.names.filter(mayRead);
+    return { count: names.length, names: names.slice(offset, offset + limit) };
   },
-  filter: (page, allows, { namespace, groupName: group }) => ({
-    count: page.count,
-    names: page.names.filter((name) =>
-      allows({ action: "read", resource: { kind: "naming", namespace, group, name } }),
-    ),
-  }),
 });

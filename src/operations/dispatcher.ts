@@ -1,26 +1,32 @@
+import type { z } from "zod";
 import { type ErrorCode, ServerError } from "../base/errors.js";
-import type { Claim } from "../model/access.js";
+import { type Claim, resourceText } from "../model/access.js";
+import { ALLOWS_ALL, type Allows } from "../model/access-grants.js";
 import type { NodeStatus } from "../runtime/node-status.js";
+import { audit } from "./audit.js";
 import type { Caller } from "./caller.js";
-import type { Allows, Operation } from "./operation.js";
+import { InputError } from "./input-error.js";
+import type { Guarded, Operation } from "./operation.js";
 import type { Services } from "./services.js";
-import { validate } from "./validate.js";
 
-/** Decides what a caller may do. Throws "denied" for one that it does not know. */
-export type Gate = (caller: Caller) => Allows | Promise<Allows>;
-
-const allowsAll: Allows = () => true;
-export const OPEN_GATE: Gate = () => allowsAll;
+/** Decides what a caller may do. Rejects with "denied" for one that it does not know. */
+export type Gate = (caller: Caller, operation: Guarded) => Allows | Promise<Allows>;
 
 /** Counted for each request beside its own bytes, for the objects that it holds while it waits. */
 const REQUEST_OVERHEAD_BYTES = 2048;
 
 function describe({ action, resource }: Claim): string {
-  if (resource.kind === "server") return "administer this server";
-  return `${action} ${resource.namespace}:${resource.group}:${resource.kind}/${resource.name}`;
+  return resource.kind === "server" ? "administer this server" : `${action} ${resourceText(resource)}`;
 }
 
-/** The one place where requests are limited, validated, authorized and counted. */
+function validate<Input>(schema: z.ZodType<Input>, raw: unknown): Input {
+  const parsed = schema.safeParse(raw);
+  if (parsed.success) return parsed.data;
+  // Asking for the inputs slows every parse, so only a refused request pays for it.
+  throw new InputError(schema.safeParse(raw, { reportInput: true }).error?.issues[0] as z.core.$ZodIssue);
+}
+
+/** The one place where requests are limited, validated, authorized, audited and counted. */
 export class Dispatcher {
   /** Finished requests, by operation and then by outcome. */
   readonly counts = new Map<string, Partial<Record<ErrorCode | "ok", number>>>();
@@ -40,21 +46,28 @@ export class Dispatcher {
     caller: Caller,
     requestBytes = 0,
   ): Promise<Output> {
+    const { services } = this;
+    const { access } = services;
     const bytes = requestBytes + REQUEST_OVERHEAD_BYTES;
     this.bytesInFlight += bytes;
     let outcome: ErrorCode | "ok" = "ok";
+    let input: Input | undefined;
+    let claims: readonly Claim[] | undefined;
     try {
-      const { claims } = operation;
-      if (claims !== "public") this.admit(operation.whileUnready);
-      const input = validate(operation.input, raw);
-      let allows = allowsAll;
-      if (claims !== "public") {
-        const decided = this.gate(caller);
-        allows = decided instanceof Promise ? await decided : decided;
-        const refused = claims(input).find((claim) => !allows(claim));
-        if (refused) throw new ServerError("denied", `not permitted to ${describe(refused)}`);
-      }
-      const output = await operation.handle(input, caller, this.services);
+      if (operation.claims === "public")
+        return await operation.handle(validate(operation.input, raw), caller, services, ALLOWS_ALL);
+      this.admit(operation.whileUnready);
+      const decided = this.gate(caller, operation);
+      let allows = decided instanceof Promise ? await decided : decided;
+      input = validate(operation.input, raw);
+      claims = operation.claims(input, caller);
+      if (!claims.every(allows)) allows = await this.reconsider(caller, operation, claims);
+      if (access.onlyReports(operation)) allows = ALLOWS_ALL;
+      const output = await operation.handle(input, caller, services, allows);
+      // A read is as current as its barrier, and so must be the permission that it is served under.
+      const mayHaveLost = caller.principal && (caller.principal.revoked || !access.directory.isSynced);
+      if (mayHaveLost && claims.length > 0 && claims.every(({ action }) => action !== "write"))
+        await this.reconsider(caller, operation, claims);
       return operation.filter ? operation.filter(output, allows, input) : output;
     } catch (error) {
       const failure = error instanceof ServerError ? error : this.unexpected(operation.name, error);
@@ -63,7 +76,27 @@ export class Dispatcher {
     } finally {
       this.bytesInFlight -= bytes;
       this.count(operation.name, outcome);
+      if (claims && access.settings.audit === "on")
+        audit(services.log, operation.name, claims, input, caller, outcome);
     }
+  }
+
+  /** Turns a stranger away before a door spends anything on the request. Returns nothing if it may go on at once. */
+  screen(caller: Caller, door: Guarded, requestBytes: number): Promise<unknown> | undefined {
+    if (this.services.access.settings.auth !== "on") return undefined;
+    this.admit(true);
+    const decided = this.gate(caller, door);
+    if (!(decided instanceof Promise)) return undefined;
+    const bytes = requestBytes + REQUEST_OVERHEAD_BYTES;
+    this.bytesInFlight += bytes;
+    return decided
+      .catch((error: ServerError): never => {
+        this.count(door.name, error.code);
+        throw error;
+      })
+      .finally(() => {
+        this.bytesInFlight -= bytes;
+      });
   }
 
   /** A handler owns no state that its bug could have damaged, so one request fails and the node goes on. */
@@ -73,6 +106,20 @@ export class Dispatcher {
       "a request failed unexpectedly",
     );
     return new ServerError("internal", "internal error; the server's log has the details", { cause: error });
+  }
+
+  /** Decides again, on the newest permissions that can be had. */
+  private async reconsider(caller: Caller, operation: Guarded, claims: readonly Claim[]): Promise<Allows> {
+    const { access } = this.services;
+    if (caller.principal && !access.onlyReports(operation)) await access.directory.catchUp();
+    const allows = await this.gate(caller, operation);
+    const refused = claims.find((claim) => !allows(claim));
+    if (!refused) return allows;
+    return access.refuse(
+      caller,
+      operation,
+      new ServerError("denied", `not permitted to ${describe(refused)}`),
+    );
   }
 
   private admit(whileUnready = false): void {

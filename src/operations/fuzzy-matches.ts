@@ -4,15 +4,15 @@ export const MAX_MATCHES = 2000;
 
 /** What one pattern matches, kept up to date from the names that come and go. */
 export class FuzzyMatches {
-  /** As the client spells them. */
-  readonly keys = new Set<string>();
+  /** By their keys, as the client spells them. */
+  readonly keys = new Map<string, FuzzyName>();
   /** More may match than `keys` holds. */
   truncated = false;
   private readonly matches: (name: FuzzyName) => boolean;
   private loading: Promise<void> | undefined;
   private outdated = true;
   /** What came and went during a load, whose answer may be from before it. */
-  private readonly meanwhile = new Map<string, boolean>();
+  private readonly meanwhile = new Map<string, FuzzyName | undefined>();
 
   constructor(
     pattern: FuzzyName,
@@ -40,8 +40,9 @@ export class FuzzyMatches {
   apply(presence: Presence): boolean {
     if (!this.matches(presence)) return false;
     const key = this.keyOf(presence);
-    if (this.loading) this.meanwhile.set(key, presence.exists);
-    this.set(key, presence.exists);
+    const name = presence.exists ? presence : undefined;
+    if (this.loading) this.meanwhile.set(key, name);
+    this.set(key, name);
     return true;
   }
 
@@ -55,13 +56,13 @@ export class FuzzyMatches {
     this.truncated = names.length > MAX_MATCHES;
     // A key missing from part of a list may well exist, and must not be reported gone.
     if (!this.truncated) this.keys.clear();
-    for (const name of names) this.set(this.keyOf(name), true);
-    for (const [key, exists] of this.meanwhile) this.set(key, exists);
+    for (const name of names) this.set(this.keyOf(name), name);
+    for (const [key, name] of this.meanwhile) this.set(key, name);
   }
 
-  private set(key: string, exists: boolean): void {
-    if (!exists) this.keys.delete(key);
-    else if (this.keys.size < MAX_MATCHES) this.keys.add(key);
+  private set(key: string, name: FuzzyName | undefined): void {
+    if (!name) this.keys.delete(key);
+    else if (this.keys.size < MAX_MATCHES) this.keys.set(key, name);
     else this.truncated ||= !this.keys.has(key);
   }
 }

@@ -29,6 +29,7 @@ export type FuzzyOutcome = "watching" | "too-many-patterns" | "too-many-matches"
 interface Progress {
   /** The keys that the client has, or with "perhaps" may have: a push about it was not acked. */
   readonly held: Map<string, "surely" | "perhaps">;
+  readonly mayRead: (name: FuzzyName) => boolean;
   stage: "initializing" | "resuming" | "following";
 }
 
@@ -72,6 +73,7 @@ export class FuzzyWatches {
     pattern: FuzzyPattern,
     received: string[],
     initializing: boolean,
+    mayRead: Progress["mayRead"],
   ): Promise<FuzzyOutcome> {
     const others = [...this.watch.ofWatcher(connection)].filter(({ topic }) => topic !== pattern.text);
     const isFull = !this.patterns.has(pattern.text) && this.patterns.size >= MAX_PATTERNS_PER_ACCEPTOR;
@@ -80,7 +82,12 @@ export class FuzzyWatches {
     // A client past the limit keeps asking, and there may be room by now.
     if (matches.truncated && matches.keys.size < MAX_MATCHES) matches.invalidate();
     const held: Progress["held"] = new Map(received.map((key) => [key, "surely"]));
-    this.watch.add(connection, pattern.text, { held, stage: initializing ? "initializing" : "resuming" }, 0);
+    this.watch.add(
+      connection,
+      pattern.text,
+      { held, mayRead, stage: initializing ? "initializing" : "resuming" },
+      0,
+    );
     await matches.ready();
     return matches.truncated ? "too-many-matches" : "watching";
   }
@@ -121,8 +128,12 @@ export class FuzzyWatches {
     const change = (exists: boolean) => (key: string) =>
       send(this.dialect.change(key, exists), [key], exists);
 
-    const added = [...matches.keys].filter((key) => held.get(key) !== "surely");
-    const gone = [...held.keys()].filter((key) => !matches.keys.has(key));
+    const isShown = (key: string): boolean => {
+      const name = matches.keys.get(key);
+      return name !== undefined && detail.mayRead(name);
+    };
+    const added = [...matches.keys.keys()].filter((key) => held.get(key) !== "surely" && isShown(key));
+    const gone = [...held.keys()].filter((key) => !isShown(key));
     // A key that the client brought along may be one of those past the limit.
     if (matches.truncated && stage !== "following") for (const key of gone.splice(0)) held.delete(key);
     const sent = [

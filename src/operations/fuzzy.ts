@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { listing } from "../model/access.js";
 import type { FuzzyKind } from "../model/fuzzy.js";
 import { canonicalNamespace, DEFAULT_NAMESPACE } from "../model/namespace.js";
 import { openConnection } from "./discovery.js";
@@ -44,10 +45,9 @@ function operationsFor(kind: FuzzyKind): FuzzyOperations {
           .transform((keys) => keys ?? []),
         initializing: unsetAs(z.boolean(), false),
       }),
-      claims: ({ groupKeyPattern: { namespace, group, name } }) => [
-        { action: "read", resource: { kind, namespace, group, name } },
-      ],
-      async handle(input, caller, { consensus, fuzzyWatches }) {
+      claims: ({ groupKeyPattern }) => [listing(kind, groupKeyPattern.namespace)],
+      async handle(input, caller, { access, consensus, fuzzyWatches }) {
+        const guarantor = access.guarantorOf(caller);
         // A node that lags would report a config gone that it has yet to hear of.
         if (kind === "config") await consensus.readBarrier();
         return fuzzyWatches[kind].add(
@@ -55,6 +55,7 @@ function operationsFor(kind: FuzzyKind): FuzzyOperations {
           input.groupKeyPattern,
           input.receivedGroupKeys,
           input.initializing,
+          (name) => guarantor?.allows({ action: "read", resource: { kind, ...name } }) ?? true,
         );
       },
     }),

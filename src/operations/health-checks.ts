@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ServerError } from "../base/errors.js";
-import { ADMINISTER } from "../model/access.js";
+import { ADMINISTER, INSPECT } from "../model/access.js";
 import { checkedHostOf, checkHeadersOf } from "../model/health-check.js";
 import { DEFAULT_CLUSTER } from "../model/instance.js";
 import type { HealthChecker } from "../model/service-settings.js";
@@ -103,7 +103,7 @@ export const setCluster = operation({
 export const readSwitches = operation({
   name: "switches.read",
   input: nothing,
-  claims: () => [ADMINISTER],
+  claims: () => [INSPECT],
   async handle(_input, _caller, { consensus, office }) {
     await consensus.readBarrier();
     return office.mailbox(SWITCHES).ask("read", undefined);

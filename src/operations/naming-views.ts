@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Claim } from "../model/access.js";
+import { type Claim, listing } from "../model/access.js";
 import type { ServiceDetail, ServiceSummary } from "../model/naming-views.js";
 import { parseServiceKey, type ServiceName, serviceKey } from "../model/service.js";
 import { wildcardMatcher } from "../model/wildcard.js";
@@ -83,22 +83,23 @@ function searching<Item extends ServiceName>(
   name: string,
   describe: (services: Services, names: ServiceName[]) => Promise<Item[]>,
 ): Operation<z.output<typeof search>, ServicePage<Item>> {
-  return {
+  return operation({
     name,
     input: search,
-    claims: () => [],
-    async handle(input, _caller, services) {
+    claims: ({ namespace }) => [listing("naming", namespace)],
+    async handle(input, _caller, services, allows) {
       await services.consensus.readBarrier();
       const groupMatches = searchMatcher(input.groupNameParam);
       const nameMatches = searchMatcher(input.serviceNameParam);
       const names = await serviceNames(services, input.namespace, input.skipEmpty);
-      const found = names.filter(({ group, name }) => groupMatches(group) && nameMatches(name));
+      const found = names.filter(
+        (one) => groupMatches(one.group) && nameMatches(one.name) && allows(reading(one)),
+      );
       const { offset, limit } = rangeOf(input);
       const items = await describe(services, found.slice(offset, offset + limit));
       return { totalCount: found.length, pageNo: input.pageNo, pageSize: input.pageSize, items };
     },
-    filter: (page, allows) => ({ ...page, items: page.items.filter((item) => allows(reading(item))) }),
-  };
+  });
 }
 
 export const searchServices = searching<ServiceSummary>("service.search", ({ office }, names) =>

@@ -70,9 +70,12 @@ export async function gather<Data, Item>(
   return (await askMembers(services, members, question, data)).flatMap((list) => list ?? []);
 }
 
-export function acceptorsOf({ office, threads }: Services): Mailbox<ConnectionViewsProtocol>[] {
-  const names = threads.map((_, index) => acceptorThread(index)).filter((name) => threads.includes(name));
-  return names.map((thread) => office.mailbox(connectionViewsAddress(thread)));
+export function acceptorThreadsOf({ threads }: Services): string[] {
+  return threads.map((_, index) => acceptorThread(index)).filter((name) => threads.includes(name));
+}
+
+export function acceptorsOf(services: Services): Mailbox<ConnectionViewsProtocol>[] {
+  return acceptorThreadsOf(services).map((thread) => services.office.mailbox(connectionViewsAddress(thread)));
 }
 
 export function askAcceptors<Answer>(

@@ -4,7 +4,9 @@ import type { ConsensusClient } from "../runtime/consensus-client.js";
 import type { Mailbox } from "../runtime/mailbox.js";
 import { CONFIG, type ConfigProtocol } from "../runtime/protocols/config.js";
 import { NAMING, type NamingProtocol } from "../runtime/protocols/naming.js";
+import { acceptorThread } from "../runtime/protocols/thread.js";
 import type { Surroundings } from "../runtime/surroundings.js";
+import { Access, type AccessSettings } from "./access.js";
 import type { ConnectionClosed } from "./caller.js";
 import { ConfigCopies } from "./config-copies.js";
 import { ConfigListeners } from "./config-listeners.js";
@@ -13,7 +15,7 @@ import { HostLists } from "./host-lists.js";
 import { Pulse } from "./pulse.js";
 import { type SubscriptionSettings, Subscriptions } from "./subscriptions.js";
 
-export type ServiceSettings = SubscriptionSettings;
+export type ServiceSettings = SubscriptionSettings & AccessSettings;
 
 export interface ServiceWiring {
   settings: ServiceSettings;
@@ -28,6 +30,7 @@ export interface ServiceWiring {
 export interface Services extends Surroundings {
   threads: readonly string[];
   consensus: ConsensusClient;
+  access: Access;
   naming: Mailbox<NamingProtocol>;
   pulse: Pulse;
   hostLists: HostLists;
@@ -43,6 +46,7 @@ export function createServices(
   world: Surroundings,
   { settings, acceptor, threads, stamps, consensus }: ServiceWiring,
 ): Services {
+  const access = new Access(world, settings, acceptorThread(acceptor), stamps, consensus);
   const naming = world.office.mailbox(NAMING);
   const pulse = new Pulse(world, acceptor);
   const hostLists = new HostLists(naming, stamps, pulse.time);
@@ -58,6 +62,7 @@ export function createServices(
     ...world,
     threads,
     consensus,
+    access,
     naming,
     pulse,
     hostLists,
@@ -66,7 +71,10 @@ export function createServices(
     configCopies,
     configListeners,
     fuzzyWatches,
-    connectionClosed(connection, reason): void {
+    connectionClosed(connection, closed): void {
+      access.connectionClosed(connection);
+      // What is still permitted comes back with the client, and must stay listed meanwhile.
+      const reason = closed === "access-changed" ? "moved" : closed;
       for (const { watch } of [subscriptions, configListeners, fuzzyWatches.config, fuzzyWatches.naming]) {
         watch.removeWatcher(connection);
       }

@@ -60,7 +60,10 @@ export class Subscriptions {
       },
     });
     if (acceptor === UDP_ACCEPTOR)
-      world.office.host(UDP_PUSHES, { renew: (subscriber) => this.udp.renew(subscriber) });
+      world.office.host(UDP_PUSHES, {
+        renew: (subscriber) => this.udp.renew(subscriber),
+        revoke: (user) => this.udp.revoke(user),
+      });
   }
 
   /**

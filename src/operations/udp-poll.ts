@@ -20,17 +20,22 @@ export const pollService = operation({
     app: unsetAs(z.string(), ""),
   }),
   claims: onService("read"),
-  handle(input, { ip, headers }, { hostLists, office }) {
+  handle(input, caller, { access, hostLists, office }) {
+    const { ip, headers } = caller;
     const { clusters, healthyOnly, udpPort } = input;
     if (udpPort > 0) {
-      office.mailbox(UDP_PUSHES).tell("renew", {
+      const guarantor = access.guarantorOf(caller);
+      const pushes = office.mailbox(UDP_PUSHES);
+      pushes.tell("renew", {
         ip,
         port: udpPort,
         service: keyOf(input),
         clusters,
         agent: String(headers["user-agent"] ?? headers["client-version"] ?? "").slice(0, LABEL_CHARACTERS),
         app: input.app.slice(0, LABEL_CHARACTERS),
+        user: guarantor?.name,
       });
+      guarantor?.hold(pollService, () => pushes.tell("revoke", guarantor.name));
     }
     return hostLists.get(serviceOf(input), { clusters, healthyOnly }, "query");
   },

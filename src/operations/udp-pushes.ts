@@ -72,6 +72,7 @@ export class UdpPushes {
     const key = `${watcher} ${subscriber.service}`;
     const interest = this.leases.get(key) ?? this.subscribe(watcher, subscriber);
     if (!interest) return;
+    interest.detail.user = subscriber.user;
     interest.detail.renewedAtMs = clock.monotonicMs();
     this.leases.delete(key);
     this.leases.set(key, interest);
@@ -93,16 +94,24 @@ export class UdpPushes {
     return this.watch.add(watcher, subscriber.service, lease, this.settings.firstPushDelayMs);
   }
 
+  revoke(user: string): void {
+    for (const [key, interest] of this.leases) if (interest.detail.user === user) this.end(key, interest);
+  }
+
+  private end(key: string, { watcher, topic, detail }: UdpInterest): void {
+    this.leases.delete(key);
+    this.leasesBytes -= bytesOf(detail);
+    this.watch.remove(watcher, topic);
+  }
+
   private sweepLater(): void {
     const { clock } = this.world;
     const { udpSubscriptionMs } = this.settings;
     this.sweep ??= clock.after(udpSubscriptionMs / SWEEPS_PER_LEASE, () => {
       this.sweep = undefined;
-      for (const [key, { watcher, topic, detail }] of this.leases) {
-        if (clock.monotonicMs() - detail.renewedAtMs < udpSubscriptionMs) break;
-        this.leases.delete(key);
-        this.leasesBytes -= bytesOf(detail);
-        this.watch.remove(watcher, topic);
+      for (const [key, interest] of this.leases) {
+        if (clock.monotonicMs() - interest.detail.renewedAtMs < udpSubscriptionMs) break;
+        this.end(key, interest);
       }
       if (this.leases.size > 0) this.sweepLater();
     });

@@ -1,6 +1,6 @@
 import { LOG_LEVELS, type LogLevel } from "../base/log.js";
 
-const HOLDS = ["draining", "starting", "loading", "catching-up", "stopping"] as const;
+const HOLDS = ["draining", "starting", "preparing-login", "loading", "catching-up", "stopping"] as const;
 
 /** A reason for the node not to be ready. Each is held and released by one actor. */
 export type Hold = (typeof HOLDS)[number];
@@ -33,7 +33,7 @@ export class NodeStatus {
   /** The node has yet to be ready, and is on its way there. */
   get isArriving(): boolean {
     const { heldBy } = this;
-    return heldBy === "starting" || heldBy === "loading" || heldBy === "catching-up";
+    return heldBy !== undefined && heldBy !== "draining" && heldBy !== "stopping";
   }
 
   hold(hold: Hold): void {

@@ -64,10 +64,6 @@ test("a bad setting ends start-up with one line that names it", async () => {
   );
 });
 
-test("a host that is not loopback is refused unless login is turned off by name", async () => {
-  assert.match(await refusal({ flags: ["--host", "0.0.0.0"] }), /is not loopback.*--auth off/);
-});
-
 test("a flag beats its variable, and variables that only look like ours are ignored", () => {
   const variables = {
     MUSTER_HOST: "::1",

@@ -48,7 +48,7 @@ export async function answer(
     return encodeError(ERROR_CODES.undecodable, (error as ServerError).message);
   }
 
-  const caller = { ip: session.ip, headers: payload.headers, connection: session };
+  const caller = { ip: session.ip, headers: payload.headers, connection: session, line: session };
   const call: Call = {
     caller,
     run: (operation, input) => dispatcher.run(operation, input, caller, bytes.length),

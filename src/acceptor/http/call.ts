@@ -4,6 +4,7 @@ import { type Caller, callerIp } from "../../operations/caller.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
 import type { Operation } from "../../operations/operation.js";
 import { parseJson } from "../../wire/json-body.js";
+import type { TrustedProxies } from "./access-proxies.js";
 import { badParameter } from "./failures.js";
 import { NO_PARAMETERS } from "./form.js";
 import type { ApiVersion, Endpoint } from "./route.js";
@@ -11,6 +12,7 @@ import type { ApiVersion, Endpoint } from "./route.js";
 export interface HttpSettings {
   contextPath: string;
   allowedHosts: readonly string[];
+  trustedProxies: readonly string[];
   auth: string;
   advertise: string;
   port: number;
@@ -22,6 +24,7 @@ export interface Site {
   readonly dispatcher: Dispatcher;
   readonly settings: HttpSettings;
   readonly endpoints: readonly Endpoint[];
+  readonly proxies: TrustedProxies | undefined;
 }
 
 const TRUE = /^(?:true|yes|on|1)$/i;
@@ -45,8 +48,13 @@ export class Call implements Caller {
     readonly request: IncomingMessage,
     readonly response: ServerResponse,
   ) {
-    this.ip = callerIp(request.socket);
+    const peer = callerIp(request.socket);
+    this.ip = site.proxies?.callerOf(peer, request.headers["x-forwarded-for"]) ?? peer;
     this.headers = request.headers;
+  }
+
+  get line(): object {
+    return this.request.socket;
   }
 
   get version(): ApiVersion {

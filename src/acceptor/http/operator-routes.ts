@@ -56,6 +56,7 @@ export const OPERATOR_ROUTES: Route[] = [
     at: under(OPERATOR, "GET", "/metrics"),
     summary: "Report the registry's status, which SDKs probe, and with `onlyStatus=false` its totals",
     takes: "onlyStatus",
+    open: true,
     serve: status,
   },
   {

@@ -23,6 +23,8 @@ export interface Route {
   maxBodyBytes?: number;
   /** Where Nacos tells a failure of this route differently from the rest. */
   failures?: Partial<Record<ErrorCode, FailureCodes>>;
+  /** Reached without login. Every other route turns a stranger away before it reads a parameter. */
+  open?: true;
   /** Set on a route that only refuses: its summary says why. */
   unserved?: true;
   /**

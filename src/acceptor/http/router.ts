@@ -13,7 +13,10 @@ import type { Endpoint } from "./route.js";
 interface Choice {
   endpoints: Endpoint[];
   maxBodyBytes: number;
+  open: boolean;
 }
+
+const DOOR = { name: "http" };
 
 function send({ response }: Call, { status, headers, body }: Reply): void {
   response.writeHead(status, headers).end(body);
@@ -44,7 +47,12 @@ export class Router {
     this.bodies = new Bodies(site.settings.maxBytesInFlight);
     for (const endpoint of site.endpoints) {
       const methods = this.paths.get(endpoint.path) ?? new Map<string, Choice>();
-      const choice = methods.get(endpoint.method) ?? { endpoints: [], maxBodyBytes: HTTP_LIMITS.bodyBytes };
+      const choice = methods.get(endpoint.method) ?? {
+        endpoints: [],
+        maxBodyBytes: HTTP_LIMITS.bodyBytes,
+        open: true,
+      };
+      choice.open &&= endpoint.route.open === true;
       choice.endpoints[endpoint.flag ? "unshift" : "push"](endpoint);
       choice.maxBodyBytes = Math.max(choice.maxBodyBytes, endpoint.route.maxBodyBytes ?? 0);
       this.paths.set(endpoint.path, methods.set(endpoint.method, choice));
@@ -116,6 +124,12 @@ export class Router {
   }
 
   private serve(call: Call, choice: Choice): void {
+    const screened = choice.open ? undefined : this.site.dispatcher.screen(call, DOOR, call.bytes);
+    if (screened) screened.then(() => this.run(call, choice)).catch((error) => this.fail(call, error));
+    else this.run(call, choice);
+  }
+
+  private run(call: Call, choice: Choice): void {
     const { route, version } = choose(call, choice);
     const answer = (result: unknown): void => {
       try {

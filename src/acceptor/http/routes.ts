@@ -1,3 +1,4 @@
+import { AUTH_ROUTES } from "./auth-routes.js";
 import { CATALOG_ROUTES } from "./catalog-routes.js";
 import { CLIENT_ROUTES } from "./client-routes.js";
 import { CLUSTER_ROUTES } from "./cluster-routes.js";
@@ -24,6 +25,7 @@ export const ROUTES: readonly Route[] = [
   ...TRANSFER_ROUTES,
   ...NAMESPACE_ROUTES,
   ...CLUSTER_ROUTES,
+  ...AUTH_ROUTES,
   ...SERVER_ROUTES,
   ...UNSERVED_ROUTES,
 ];

@@ -25,7 +25,7 @@ async function serverState(call: Call): Promise<object> {
   };
 }
 
-export const SERVER_ROUTES: Route[] = [
+const ROUTES: Route[] = [
   {
     at: under(HEALTH, "GET", "/liveness"),
     summary: "Answer while the node runs",
@@ -67,3 +67,6 @@ export const SERVER_ROUTES: Route[] = [
     },
   },
 ];
+
+/** Load balancers and monitoring have no login, and none of these shows a name that a user chose. */
+export const SERVER_ROUTES = ROUTES.map((route): Route => ({ ...route, open: true }));

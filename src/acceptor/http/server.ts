@@ -2,6 +2,7 @@ import type { Server } from "node:http";
 import fastify, { type FastifyReply, type FastifyRequest } from "fastify";
 import { quote } from "../../base/errors.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
+import { TrustedProxies } from "./access-proxies.js";
 import { Call, type HttpSettings } from "./call.js";
 import { HttpError } from "./failures.js";
 import { HTTP_LIMITS } from "./limits.js";
@@ -13,7 +14,9 @@ const METHODS_WITH_BODIES = ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 const METHODS = ["GET", "HEAD", ...METHODS_WITH_BODIES];
 
 export async function createHttpListener(dispatcher: Dispatcher, settings: HttpSettings): Promise<Server> {
-  const site = { dispatcher, settings, endpoints: ROUTES.flatMap(endpointsOf) };
+  const proxies =
+    settings.trustedProxies.length > 0 ? new TrustedProxies(settings.trustedProxies) : undefined;
+  const site = { dispatcher, settings, proxies, endpoints: ROUTES.flatMap(endpointsOf) };
   const router = new Router(site);
   const base = settings.contextPath === "/" ? "" : settings.contextPath;
   const app = fastify({

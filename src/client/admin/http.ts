@@ -5,14 +5,28 @@ export interface AdminOptions {
   address: string;
   /** Asked before each request, so that it can log in or renew a token. */
   accessToken?(): string | undefined | Promise<string | undefined>;
+  /** With these, the client logs in at its first request, and again before its token ends. */
+  username?: string | undefined;
+  password?: string | undefined;
   /** For each request. */
   timeoutMs?: number;
+}
+
+export interface Session {
+  accessToken: string;
+  /** In seconds. */
+  tokenTtl: number;
+  globalAdmin: boolean;
+  username: string;
 }
 
 export type Fields = Record<string, string | number | boolean | undefined>;
 
 /** Longer than a node waits for a change of membership, so that its own reason arrives first. */
 const DEFAULT_TIMEOUT_MS = 15_000;
+
+/** The part of a token's time after which it is renewed, as in the Java SDK. */
+const RENEW_AT = 0.9;
 
 export class AdminError extends Error {
   override readonly name = "AdminError";
@@ -49,6 +63,7 @@ function envelopeIn(text: string): { code?: unknown; message?: unknown; data?: u
 /** Speaks version 3 of the HTTP API. It uses only `fetch`, so it runs in a browser too. */
 export class AdminHttp {
   readonly baseUrl: string;
+  private held: { token: Promise<string>; untilMs: number } | undefined;
 
   constructor(private readonly options: AdminOptions) {
     this.baseUrl = baseUrlOf(options.address.trim());
@@ -56,23 +71,56 @@ export class AdminHttp {
 
   /** `place` is such as "GET /v3/muster/cluster". Resolves to the envelope's data. */
   async call<Data>(place: string, fields: Fields = {}): Promise<Data> {
-    const { status, text } = await this.send(place, fields);
-    const { code, message, data } = envelopeIn(text);
+    const { status, text } = await this.send(place, fields, await this.accessToken());
+    const { code, data } = envelopeIn(text);
     if (code === 0) return data as Data;
+    if (status === 403) this.held = undefined;
+    throw this.refusal(status, text);
+  }
+
+  async logIn(username: string, password: string): Promise<Session> {
+    const { status, text } = await this.send("POST /v3/auth/user/login", { username, password }, undefined);
+    const session = envelopeIn(text);
+    if ("accessToken" in session) return session as Session;
+    throw this.refusal(status, text);
+  }
+
+  private async accessToken(): Promise<string | undefined> {
+    const { username, password } = this.options;
+    if (!username || !password) return this.options.accessToken?.();
+    if (this.held && performance.now() < this.held.untilMs) return this.held.token;
+    const held = {
+      untilMs: Number.POSITIVE_INFINITY,
+      token: this.logIn(username, password).then(
+        ({ accessToken, tokenTtl }) => {
+          held.untilMs = performance.now() + tokenTtl * 1000 * RENEW_AT;
+          return accessToken;
+        },
+        (error: unknown): never => {
+          held.untilMs = 0;
+          throw error;
+        },
+      ),
+    };
+    this.held = held;
+    return held.token;
+  }
+
+  private refusal(status: number, text: string): AdminError {
+    const { message, data } = envelopeIn(text);
     const reason = [data, message].find((value) => typeof value === "string");
-    throw new AdminError(
+    return new AdminError(
       reason ?? `${this.baseUrl} answered with status ${status}, and not as Muster does`,
       status,
     );
   }
 
-  private async send(place: string, fields: Fields): Promise<{ status: number; text: string }> {
+  private async send(place: string, fields: Fields, accessToken: string | undefined): Promise<{ status: number; text: string }> {
     const [method, path] = place.split(" ");
     const form = new URLSearchParams();
     for (const [name, value] of Object.entries(fields))
       if (value !== undefined) form.set(name, String(value));
     const hasBody = method === "POST" || method === "PUT";
-    const accessToken = await this.options.accessToken?.();
     try {
       const response = await fetch(`${this.baseUrl}${path}${hasBody ? "" : `?${form}`}`, {
         method,

@@ -1,15 +1,18 @@
+import { AccessAdmin } from "./access.js";
 import { ClusterAdmin } from "./cluster.js";
 import { AdminHttp, type AdminOptions } from "./http.js";
 
 export type { ClusterStatus, MemberStatus, NodeReport, NodeState } from "../../model/cluster-status.js";
-export { AdminError, type AdminOptions } from "./http.js";
+export { AdminError, type AdminOptions, type Session } from "./http.js";
 
 /** A node's administration API, by area. An area is a class over `AdminHttp`, in a file of its own. */
 export class AdminClient {
+  readonly access: AccessAdmin;
   readonly cluster: ClusterAdmin;
 
   constructor(options: AdminOptions) {
     const http = new AdminHttp(options);
+    this.access = new AccessAdmin(http);
     this.cluster = new ClusterAdmin(http);
   }
 }

@@ -1,5 +1,6 @@
 import { serveFuzzyServices } from "../../actors/fuzzy-services.js";
 import { SwitchesMachine } from "../../actors/switches.js";
+import { hostAccess } from "./access.js";
 import { hostConfig } from "./config.js";
 import { hostDistro } from "./distro.js";
 import { hostPeers } from "./distro-pool.js";
@@ -16,13 +17,20 @@ export async function hostState(context: HostContext): Promise<Hosted> {
   const config = await hostConfig(context);
   const switches = new SwitchesMachine(context.world.office);
   const healthChecks = hostHealthChecks(context, naming.machine, switches);
-  const replica = hostReplica(context, { naming: naming.machine, config: config.machine, switches });
+  const access = hostAccess(context);
+  const replica = hostReplica(context, {
+    naming: naming.machine,
+    config: config.machine,
+    access: access.machine,
+    switches,
+  });
+  await access.prepare();
   return {
     async stop(): Promise<void> {
       healthChecks.stop();
       await distro.stop();
       replica.stop();
-      await Promise.all([config.stop(), pool.stop()]);
+      await Promise.all([config.stop(), access.stop(), pool.stop()]);
     },
   };
 }

@@ -27,7 +27,7 @@ export const PROCESS_SETTINGS = {
     default: "./data",
   }),
   auth: setting<"on" | "off" | "report" | undefined>({
-    description: "Whether callers must log in",
+    description: "Whether callers must log in; report serves everybody, and lists who would be refused",
     kind: oneOf(["on", "off", "report"]),
     default: undefined,
     defaultText: "on, but off on a loopback host",

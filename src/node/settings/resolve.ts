@@ -1,17 +1,18 @@
 import { lookup } from "node:dns/promises";
-import { BlockList } from "node:net";
+import { BlockList, isIPv6 } from "node:net";
 import { resolve } from "node:path";
 import { quote, ServerError } from "../../base/errors.js";
+import type { AuthMode } from "../../model/access.js";
 import { usableCores, usableMemoryMb } from "../machine.js";
 import { choosePorts, type Ports } from "../ports.js";
 import { resolveAdvertised } from "./cluster.js";
 import type { Setting } from "./setting.js";
-import { flagOf, type GivenSettings, SETTING_ROWS, SETTINGS, variableOf } from "./table.js";
+import { flagOf, type GivenSettings, SETTING_ROWS, SETTINGS } from "./table.js";
 
 export type ServerOptions = Partial<GivenSettings>;
 
 export type Settings = GivenSettings &
-  Ports & { auth: "off"; advertise: string; acceptors: number; memoryMb: number };
+  Ports & { auth: AuthMode; audit: "on" | "off"; advertise: string; acceptors: number; memoryMb: number };
 
 const MOST_ACCEPTORS = 8;
 const LOOPBACK = new BlockList();
@@ -38,13 +39,16 @@ function readOptions(options: ServerOptions): GivenSettings {
 }
 
 /** Looked up once, so that the address judged to be loopback is the one that is listened on. */
-async function resolveHost(host: string): Promise<{ address: string; loopback: boolean }> {
+async function resolveHost(host: string): Promise<string> {
   try {
-    const { address, family } = await lookup(host, { verbatim: false });
-    return { address, loopback: LOOPBACK.check(address, family === 6 ? "ipv6" : "ipv4") };
+    return (await lookup(host, { verbatim: false })).address;
   } catch (cause) {
     throw new ServerError("cannot-start", `${flagOf("host")} ${quote(host)} does not resolve`, { cause });
   }
+}
+
+export function defaultAuth(address: string): AuthMode {
+  return LOOPBACK.check(address, isIPv6(address) ? "ipv6" : "ipv4") ? "off" : "on";
 }
 
 /** With more than a few cores, one is left for the state and Raft threads. */
@@ -56,26 +60,16 @@ function defaultAcceptors(): number {
 export async function resolveSettings(options: ServerOptions): Promise<Settings> {
   const given = readOptions(options);
   const host = await resolveHost(given.host);
-  if (given.auth === undefined && !host.loopback) {
-    throw new ServerError(
-      "cannot-start",
-      `${flagOf("host")} ${quote(given.host)} is not loopback, and this release has no login: to serve anyone who can reach it, give --auth off (${variableOf("auth")}=off)`,
-    );
-  }
-  if (given.auth !== undefined && given.auth !== "off") {
-    throw new ServerError(
-      "cannot-start",
-      `--auth ${given.auth} needs login, which this release does not have`,
-    );
-  }
-  const ports = await choosePorts(host.address, given);
+  const auth = given.auth ?? defaultAuth(host);
+  const ports = await choosePorts(host, given);
   return {
     ...given,
     ...ports,
-    advertise: resolveAdvertised(given, host.address, ports.port),
-    host: host.address,
+    advertise: resolveAdvertised(given, host, ports.port),
+    host,
     dataDir: resolve(given.dataDir),
-    auth: "off",
+    auth,
+    audit: given.audit ?? (auth === "off" ? "off" : "on"),
     acceptors: given.placement === "single" ? 1 : (given.acceptors ?? defaultAcceptors()),
     memoryMb: given.memoryMb ?? usableMemoryMb(),
   };

@@ -10,11 +10,15 @@ export interface UdpSubscriber {
   clusters: string;
   agent: string;
   app: string;
+  /** Whose permission it rests on, if login is on. */
+  user: string | undefined;
 }
 
 export interface UdpPushProtocol {
   /** Starts a subscription, or keeps it from lapsing. */
   renew(subscriber: UdpSubscriber): void;
+  /** Ends a user's subscriptions. Those still permitted come back with their next poll. */
+  revoke(user: string): void;
 }
 
 /** A client's polls reach any acceptor. One holds all the subscriptions, so that each change is pushed once. */

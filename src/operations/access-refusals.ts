@@ -1,0 +1,40 @@
+import { LRUCache } from "lru-cache";
+import type { RefusedCaller } from "../model/access.js";
+import { refusalsAddress } from "../runtime/protocols/access.js";
+import type { Surroundings } from "../runtime/surroundings.js";
+import type { Caller } from "./caller.js";
+
+const REMEMBERED_CALLERS = 10_000;
+const LABEL_CHARACTERS = 100;
+
+export function refusalKey({ ip, operation, user }: Pick<RefusedCaller, "ip" | "operation" | "user">): string {
+  return `${ip} ${operation} ${user}`;
+}
+
+/** Who this acceptor has refused, or in report mode would have. Each is logged once, and counted from then on. */
+export class Refusals {
+  private readonly callers = new LRUCache<string, RefusedCaller>({
+    maxSize: REMEMBERED_CALLERS,
+    sizeCalculation: (): number => 1,
+  });
+
+  constructor(
+    private readonly world: Surroundings,
+    thread: string,
+  ) {
+    world.office.host(refusalsAddress(thread), {
+      list: (_nothing, reply) => reply.ok([...this.callers.values()]),
+    });
+  }
+
+  note(caller: Caller, operation: string, reason: string, enforced: boolean): void {
+    const { ip, headers, connection, principal } = caller;
+    const user = principal?.name ?? "";
+    const key = refusalKey({ ip, operation, user });
+    const count = (this.callers.get(key)?.count ?? 0) + 1;
+    const label = connection?.labels.get("AppName") ?? headers["user-agent"] ?? "";
+    const facts = { ip, user, app: String(label).slice(0, LABEL_CHARACTERS), operation, reason };
+    this.callers.set(key, { ...facts, count, lastAtMs: this.world.clock.wallMs() });
+    if (count === 1) this.world.log.warn(facts, enforced ? "refused a caller" : "would refuse a caller");
+  }
+}

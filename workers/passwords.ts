@@ -1,0 +1,1 @@
+export { hashPassword, isPassword } from "../src/node/access-hashing.js";
