@@ -17,11 +17,13 @@ export function usernameOption(): Option {
 }
 
 export function withAdminFlags(command: Command): Command {
-  return command.addOption(
-    new Option("--address <host:port|url>", "the node to ask")
-      .env("MUSTER_ADDRESS")
-      .default(`127.0.0.1:${DEFAULT_HTTP_PORT}`),
-  ).addOption(usernameOption());
+  return command
+    .addOption(
+      new Option("--address <host:port|url>", "the node to ask")
+        .env("MUSTER_ADDRESS")
+        .default(`127.0.0.1:${DEFAULT_HTTP_PORT}`),
+    )
+    .addOption(usernameOption());
 }
 
 export function adminOf({ address, username }: AdminFlags): AdminClient {

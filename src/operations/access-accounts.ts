@@ -17,8 +17,8 @@ import { wildcardMatcher } from "../model/wildcard.js";
 import { PASSWORDS, refusalsAddress } from "../runtime/protocols/access.js";
 import { LONGEST_USERNAME } from "./access.js";
 import { refusalKey } from "./access-refusals.js";
-import { acceptorThreadsOf, gather, type NodeQuestion } from "./node-questions.js";
 import { nothing, text, unsetAs } from "./fields.js";
+import { acceptorThreadsOf, gather, type NodeQuestion } from "./node-questions.js";
 import { type Operation, operation } from "./operation.js";
 import type { Services } from "./services.js";
 

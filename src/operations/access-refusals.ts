@@ -7,7 +7,11 @@ import type { Caller } from "./caller.js";
 const REMEMBERED_CALLERS = 10_000;
 const LABEL_CHARACTERS = 100;
 
-export function refusalKey({ ip, operation, user }: Pick<RefusedCaller, "ip" | "operation" | "user">): string {
+export function refusalKey({
+  ip,
+  operation,
+  user,
+}: Pick<RefusedCaller, "ip" | "operation" | "user">): string {
   return `${ip} ${operation} ${user}`;
 }
 

@@ -15,7 +15,20 @@ const ROUTINE = new Set([
 ]);
 
 /** The only fields of an input that are copied, so that no password or content can be. */
-const DETAILS = ["id", "username", "role", "resource", "action", "revoke", "gray", "address", "node", "draining", "allowed", "healthChecks"];
+const DETAILS = [
+  "id",
+  "username",
+  "role",
+  "resource",
+  "action",
+  "revoke",
+  "gray",
+  "address",
+  "node",
+  "draining",
+  "allowed",
+  "healthChecks",
+];
 const RESOURCES_PER_LINE = 100;
 
 /** Logs who asked for a change, from where, and how it ended. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { quote, ServerError } from "../base/errors.js";
-import { ADMINISTER } from "../model/access.js";
+import { INSPECT } from "../model/access.js";
 import type { Subscriber, SubscriberFilter } from "../model/naming-views.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
 import { nothing, text } from "./fields.js";
@@ -45,7 +45,7 @@ export const listPublishers = operation({
 export const listClientIds = operation({
   name: "client.list",
   input: nothing,
-  claims: () => [ADMINISTER],
+  claims: () => [INSPECT],
   async handle(_input, _caller, services) {
     const publishing = await services.office.mailbox(NAMING_VIEWS).ask("clientIds", undefined);
     const connected = await gather(services, CLIENT_IDS, null);
@@ -57,7 +57,7 @@ export const listClientIds = operation({
 export const describeClient = operation({
   name: "client.describe",
   input: z.object({ clientId: text(256) }),
-  claims: () => [ADMINISTER],
+  claims: () => [INSPECT],
   async handle({ clientId }, _caller, services) {
     const publisher = await services.office.mailbox(NAMING_VIEWS).ask("client", clientId);
     const [subscriber] = await gather(services, SUBSCRIBERS, { clientId });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { quote, ServerError } from "../base/errors.js";
-import { ADMINISTER } from "../model/access.js";
+import { ADMINISTER, INSPECT } from "../model/access.js";
 import type { ClusterStatus, MemberStatus, NodeReport } from "../model/cluster-status.js";
 import type { Member } from "../model/member.js";
 import { ADDRESS_FORM, findNode, readAddress } from "../model/node-address.js";
@@ -50,6 +50,7 @@ export const readClusterStatus = operation({
   name: "cluster.status",
   input: z.object({ selfAddress: z.string() }),
   ...ADMINISTRATION,
+  claims: () => [INSPECT],
   async handle({ selfAddress }, _caller, services): Promise<ClusterStatus> {
     const {
       clusterId,

@@ -8,7 +8,16 @@ import { defaultAuth } from "#src/node/settings/resolve.js";
 import { eventually } from "../support/eventually.js";
 import { MUSTER, startProcess } from "../support/process.js";
 import { startTestServer } from "../support/server.js";
-import { ADMIN_PASSWORD, createUser, httpAt, logIn, ok, passwordOf, tryLogin, WITH_LOGIN } from "./support.js";
+import {
+  ADMIN_PASSWORD,
+  createUser,
+  httpAt,
+  logIn,
+  ok,
+  passwordOf,
+  tryLogin,
+  WITH_LOGIN,
+} from "./support.js";
 
 const linesOf = ({ output }, message) =>
   output
@@ -29,7 +38,8 @@ test("a generated password is left in a private file, and a lost one is reset of
   await createUser(await logIn(server, "nacos", first), "kept");
   for (const name of readdirSync(dataDir)) assert.equal(statSync(join(dataDir, name)).mode & 0o077, 0, name);
 
-  const reset = () => promisify(execFile)(process.execPath, [MUSTER, "reset-password", "--data-dir", dataDir]);
+  const reset = () =>
+    promisify(execFile)(process.execPath, [MUSTER, "reset-password", "--data-dir", dataDir]);
   await assert.rejects(reset(), /another node is using it/);
   await server.stop();
   assert.match((await reset()).stdout, /admin-password/);
@@ -67,7 +77,9 @@ test("report mode serves everybody and lists them; the log tells who changed wha
   await eventually(() => assert.equal(linesOf(node, "refused a caller").length, 1));
   assert.equal(linesOf(node, "would refuse a caller").length, 3);
   assert.deepEqual(
-    linesOf(node, "audit").map((line) => [line.user, line.operation, line.username ?? line.role ?? line.on].join(" ")),
+    linesOf(node, "audit").map((line) =>
+      [line.user, line.operation, line.username ?? line.role ?? line.on].join(" "),
+    ),
     [
       "nacos user.create reader",
       "nacos role.add reader",

@@ -53,7 +53,9 @@ test("one password is hashed once, however often it is sent", async () => {
 
 test("a flood is refused as retryable, and another address does not queue behind it", async () => {
   const { hashed, attempt } = rig();
-  const flood = Array.from({ length: 100 }, (_, n) => attempt("away", "guess", `user ${n}`).catch(({ code }) => code));
+  const flood = Array.from({ length: 100 }, (_, n) =>
+    attempt("away", "guess", `user ${n}`).catch(({ code }) => code),
+  );
   assert.equal(await attempt("home", "right"), true);
   assert.equal(hashed.indexOf("right"), 1);
   assert.equal((await Promise.all(flood)).filter((outcome) => outcome === "overloaded").length, 36);

@@ -12,7 +12,9 @@ test("a cluster has one administrator and one key, and a change holds on every n
   const cluster = await startCluster(3, { auth: "on", logLevel: "silent", snapshotAfterKb: 1 });
   try {
     const [a, b, c] = cluster.nodes;
-    const files = cluster.nodes.map(({ settings }) => join(settings.dataDir, "admin-password")).filter(existsSync);
+    const files = cluster.nodes
+      .map(({ settings }) => join(settings.dataDir, "admin-password"))
+      .filter(existsSync);
     assert.equal(files.length, 1);
     const admin = await logIn(a, "nacos", readFileSync(files[0], "utf8").trim());
     await ok(admin("POST /v1/cs/configs", CONFIG));
@@ -21,7 +23,10 @@ test("a cluster has one administrator and one key, and a change holds on every n
     const { token } = await logIn(b, "app", passwordOf("app"));
     const grant = { role: "app", resource: ":*:config/*", action: "r" };
     for (let round = 0; round < 10; round++) {
-      for (const [method, status] of [["POST", 200], ["DELETE", 403]]) {
+      for (const [method, status] of [
+        ["POST", 200],
+        ["DELETE", 403],
+      ]) {
         await ok(admin(`${method} /v1/auth/permissions`, grant));
         const reads = [b, c].map((node) => bearing(node, token)("GET /v1/cs/configs", CONFIG));
         for (const read of await Promise.all(reads)) assert.equal(read.status, status);

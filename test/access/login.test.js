@@ -52,7 +52,9 @@ test("credentials are found wherever an SDK puts them", async ({ server, http, a
 test("a token that was altered, or is not signed, is refused", async ({ server, admin, user }) => {
   const [header, payload] = admin.token.split(".");
   const signature = (await user("forger")).token.split(".")[2];
-  const unsigned = Buffer.from(JSON.stringify({ ...partsOf(admin.token)[0], alg: "none" })).toString("base64url");
+  const unsigned = Buffer.from(JSON.stringify({ ...partsOf(admin.token)[0], alg: "none" })).toString(
+    "base64url",
+  );
   for (const token of [`${header}.${payload}.${signature}`, `${unsigned}.${payload}.`, "x", "x".repeat(9000)])
     assert.equal((await bearing(server, token)(PROBE)).status, 403);
 });
@@ -73,7 +75,10 @@ test("users, roles and permissions are managed as in Nacos", async ({ admin }) =
   const ann = { username: "ann", password: " spaces count " };
   const created = await admin("POST /v1/auth/users", ann);
   assert.deepEqual(created.json, { code: 200, message: null, data: "create user ok!" });
-  assert.equal((await admin("POST /v3/auth/role", { role: "readers", username: "ann" })).json.data, "add role ok!");
+  assert.equal(
+    (await admin("POST /v3/auth/role", { role: "readers", username: "ann" })).json.data,
+    "add role ok!",
+  );
   await ok(admin("POST /v1/auth/permissions", grant));
 
   const items = async (place, query) => (await ok(admin(place, query))).json.pageItems;
@@ -81,7 +86,9 @@ test("users, roles and permissions are managed as in Nacos", async ({ admin }) =
     { username: "ann", password: "" },
   ]);
   assert.deepEqual(await items("GET /v1/auth/users", { search: "accurate", username: "nn" }), []);
-  assert.deepEqual(await items("GET /v1/auth/roles", { username: "ann" }), [{ role: "readers", username: "ann" }]);
+  assert.deepEqual(await items("GET /v1/auth/roles", { username: "ann" }), [
+    { role: "readers", username: "ann" },
+  ]);
   assert.deepEqual(await items("GET /v1/auth/permissions", { search: "accurate", role: "readers" }), [grant]);
   assert.deepEqual((await admin("GET /v3/auth/role/search", { role: "read" })).json.data, ["readers"]);
   assert.equal((await admin("GET /v3/auth/permission", grant)).json.data, true);
@@ -124,17 +131,22 @@ test("a new user does not inherit the tokens of a deleted one of the same name",
 test("wrong passwords from one address do not keep the user out", async ({ server, user }) => {
   await user("target");
   const from = (ip) => ({ headers: { "X-Forwarded-For": ip } });
-  const guesses = Array.from({ length: 4 }, (_, n) => tryLogin(server, "target", `guess ${n}`, from("10.0.0.1")));
+  const guesses = Array.from({ length: 4 }, (_, n) =>
+    tryLogin(server, "target", `guess ${n}`, from("10.0.0.1")),
+  );
   await ok(tryLogin(server, "target", passwordOf("target"), from("10.0.0.2")));
   for (const { status } of await Promise.all(guesses)) assert.equal(status, 403);
   await ok(tryLogin(server, "target", passwordOf("target"), from("10.0.0.1")));
 });
 
-test("history names the user who logged in, at the address that trusted proxies vouch for", async ({ admin }) => {
+test("history names the user who logged in, at the address that trusted proxies vouch for", async ({
+  admin,
+}) => {
   const name = { dataId: "traced", group: "G" };
   const headers = { "X-Forwarded-For": "1.1.1.1, 10.1.2.3, 10.9.0.7" };
   await ok(admin("POST /v1/cs/configs", { ...name, content: "1", src_user: "somebody else" }, { headers }));
-  const [{ srcUser, srcIp }] = (await admin("GET /v1/cs/history", { ...name, search: "accurate" })).json.pageItems;
+  const [{ srcUser, srcIp }] = (await admin("GET /v1/cs/history", { ...name, search: "accurate" })).json
+    .pageItems;
   assert.deepEqual([srcUser, srcIp], ["nacos", "10.1.2.3"]);
 });
 

@@ -43,17 +43,24 @@ test("a grant covers what it names, part by part", () => {
     ["dev:G:config/a*", "r", "read dev G config *", false],
   ]) {
     const [verb, namespace, group, kind, name] = wanted.split(" ");
-    const allowed = allowsOf([{ resource, action }])({ action: verb, resource: { kind, namespace, group, name } });
+    const allowed = allowsOf([{ resource, action }])({
+      action: verb,
+      resource: { kind, namespace, group, name },
+    });
     assert.equal(allowed, expected, `${resource} ${action}: ${wanted}`);
   }
-  assert.equal(allowsOf([{ resource: "*", action: "rw" }])({ action: "read", resource: { kind: "server" } }), false);
+  assert.equal(
+    allowsOf([{ resource: "*", action: "rw" }])({ action: "read", resource: { kind: "server" } }),
+    false,
+  );
 });
 
 test("every entry of a batch is checked", async ({ server, reader }) => {
   const { connection } = await connect(server, as(reader));
   const listen = async (...dataIds) => {
     const configListenContexts = dataIds.map((dataId) => ({ dataId, group: "G" }));
-    return (await connection.send("ConfigBatchListenRequest", { listen: true, configListenContexts })).body.errorCode;
+    return (await connection.send("ConfigBatchListenRequest", { listen: true, configListenContexts })).body
+      .errorCode;
   };
   assert.deepEqual([await listen("ours-1", "ours-2"), await listen("ours-1", "a-theirs")], [0, 403]);
   await connection.close();
@@ -69,7 +76,10 @@ test("searches, lists and exports hold and count only what may be read", async (
   const catalog = await json("GET /v1/ns/catalog/services", { withInstances: false });
   assert.deepEqual([catalog.count, catalog.serviceList[0].name], [2, "ours-1"]);
   const { data } = await json("GET /v1/console/namespaces");
-  assert.deepEqual(data.map(({ namespace, configCount }) => [namespace, configCount]), [["", 0]]);
+  assert.deepEqual(
+    data.map(({ namespace, configCount }) => [namespace, configCount]),
+    [["", 0]],
+  );
   const files = await unzip((await ok(reader("GET /v1/cs/configs", { export: true }))).bytes);
   const listed = JSON.stringify([...files]);
   assert.deepEqual([listed.includes("ours-2"), listed.includes("theirs")], [true, false]);
@@ -91,7 +101,10 @@ const LOSSES = {
   "a new password": (username) => ["PUT /v1/auth/users", { username, newPassword: "another" }],
   "a deleted user": (username) => ["DELETE /v1/auth/users", { username }],
   "a role taken away": (username) => ["DELETE /v1/auth/roles", { username, role: username }],
-  "a permission taken away": (role) => ["DELETE /v1/auth/permissions", { role, resource: ":*:*", action: "r" }],
+  "a permission taken away": (role) => [
+    "DELETE /v1/auth/permissions",
+    { role, resource: ":*:*", action: "r" },
+  ],
 };
 
 for (const [loss, requestFor] of Object.entries(LOSSES)) {
@@ -102,15 +115,22 @@ for (const [loss, requestFor] of Object.entries(LOSSES)) {
     await naming.subscribe(service("ours-1"));
     const config = await connect(server, as(caller));
     await config.listen("absent");
-    await config.connection.request("ConfigFuzzyWatchRequest", { groupKeyPattern: ">>*>>*", watchType: "WATCH" });
+    await config.connection.request("ConfigFuzzyWatchRequest", {
+      groupKeyPattern: ">>*>>*",
+      watchType: "WATCH",
+    });
     const bystander = await connectNaming(server.address, as(context.reader));
     await bystander.subscribe(service("ours-1"));
     const udp = createSocket("udp4");
     await once(udp.bind(0, "127.0.0.1"), "listening");
     await ok(caller("GET /v1/ns/instance/list", { serviceName: "ours-1", udpPort: udp.address().port }));
-    const poll = caller("POST /v1/cs/configs/listener", { "Listening-Configs": "absent\u0002G\u0002\u0001" }, {
-      headers: { "Long-Pulling-Timeout": "200000" },
-    });
+    const poll = caller(
+      "POST /v1/cs/configs/listener",
+      { "Listening-Configs": "absent\u0002G\u0002\u0001" },
+      {
+        headers: { "Long-Pulling-Timeout": "200000" },
+      },
+    );
     const names = ["subscriptions", "config_listens", "fuzzy_watches", "udp_subscriptions"];
     const counts = () => Promise.all(names.map((name) => metric(server, `muster_${name}`)));
     await eventually(async () => assert.deepEqual(await counts(), [2, 2, 1, 1]));

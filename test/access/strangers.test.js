@@ -67,7 +67,10 @@ test.after.each(async ({ server, appliedIndex }) => {
 
 test("only probes, metrics and login are open", () => {
   const open = ENDPOINTS.filter(({ route }) => route.open).map(({ path }) => path);
-  assert.deepEqual(open.filter((path) => !OPEN_PATHS.test(path)), []);
+  assert.deepEqual(
+    open.filter((path) => !OPEN_PATHS.test(path)),
+    [],
+  );
   assert.ok(guarded.length > 150);
 });
 
@@ -78,8 +81,14 @@ test("every other route refuses a stranger, whatever it poses as", async ({ http
     { Authorization: `Basic ${btoa("nacos:nacos")}` },
   ];
   for (const { method, path, query } of guarded.map(requestFor)) {
-    const answers = await Promise.all(disguises.map((headers) => http(`${method} ${path}`, query, { headers })));
-    assert.deepEqual(answers.map(({ status }) => status), [403, 403, 403], `${method} ${path}`);
+    const answers = await Promise.all(
+      disguises.map((headers) => http(`${method} ${path}`, query, { headers })),
+    );
+    assert.deepEqual(
+      answers.map(({ status }) => status),
+      [403, 403, 403],
+      `${method} ${path}`,
+    );
   }
 });
 
@@ -121,10 +130,17 @@ test("every request type refuses strangers, and users without permissions", asyn
   const connection = await Connection.open(context.server.address, { timeoutMs: 20_000 });
   for (const [type, { replyType }] of REQUESTS) {
     if (type === "HealthCheckRequest") continue;
-    const request = { ...body, type: type.startsWith("Batch") ? "batchRegisterInstance" : "registerInstance" };
+    const request = {
+      ...body,
+      type: type.startsWith("Batch") ? "batchRegisterInstance" : "registerInstance",
+    };
     for (const headers of callers) {
       const reply = await connection.send(type, request, { headers });
-      assert.deepEqual([reply.type, reply.body.errorCode], [replyType, 403], `${type}: ${reply.body.message}`);
+      assert.deepEqual(
+        [reply.type, reply.body.errorCode],
+        [replyType, 403],
+        `${type}: ${reply.body.message}`,
+      );
     }
   }
   await connection.close();
@@ -136,7 +152,10 @@ test("nobody can claim the administrator from outside", async ({ http }) => {
 });
 
 test("an operation that declares no permission cannot be defined", () => {
-  assert.throws(() => operation({ name: "bare", input: z.unknown(), handle() {} }), /bare declares no permission/);
+  assert.throws(
+    () => operation({ name: "bare", input: z.unknown(), handle() {} }),
+    /bare declares no permission/,
+  );
 });
 
 test.run();

@@ -115,7 +115,11 @@ export class AdminHttp {
     );
   }
 
-  private async send(place: string, fields: Fields, accessToken: string | undefined): Promise<{ status: number; text: string }> {
+  private async send(
+    place: string,
+    fields: Fields,
+    accessToken: string | undefined,
+  ): Promise<{ status: number; text: string }> {
     const [method, path] = place.split(" ");
     const form = new URLSearchParams();
     for (const [name, value] of Object.entries(fields))
