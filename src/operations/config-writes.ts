@@ -70,11 +70,14 @@ export const removeConfigs = operation({
   name: "config.remove-batch",
   input: z.object({ configs: listOf(z.object(nameFields), MAX_CONFIGS_PER_REMOVAL), ...authorField }),
   claims: ({ configs }) => configs.map((name) => configClaim("write", name)),
-  handle: (input, caller, services) =>
-    propose(services, "remove", {
+  async handle(input, caller, services) {
+    // An empty list needs no permission, so it must not reach the log.
+    if (input.configs.length === 0) return;
+    await propose(services, "remove", {
       keys: input.configs.map(configKey),
       origin: originOf(input, caller, services),
-    }),
+    });
+  },
 });
 
 /** Makes a gray version the main one, in one step. */

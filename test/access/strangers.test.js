@@ -61,10 +61,6 @@ test.before(async (context) => {
   assert.ok(context.appliedIndex > 0);
 });
 
-test.after.each(async ({ server, appliedIndex }) => {
-  assert.equal(await metric(server, "muster_raft_applied_index"), appliedIndex, "something was written");
-});
-
 test("only probes, metrics and login are open", () => {
   const open = ENDPOINTS.filter(({ route }) => route.open).map(({ path }) => path);
   assert.deepEqual(
@@ -149,6 +145,10 @@ test("every request type refuses strangers, and users without permissions", asyn
 test("nobody can claim the administrator from outside", async ({ http }) => {
   for (const path of ["/v1/auth/users/admin", "/v3/auth/user/admin"])
     assert.equal((await http(`POST ${path}`, { password: "mine" })).json.code, 409);
+});
+
+test("none of this has written anything", async ({ server, appliedIndex }) => {
+  assert.equal(await metric(server, "muster_raft_applied_index"), appliedIndex);
 });
 
 test("an operation that declares no permission cannot be defined", () => {

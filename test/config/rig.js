@@ -62,7 +62,7 @@ export class Rig {
     const { clock, events, entries } = this;
     const status = new NodeStatus(NodeStatus.allocate());
     const stamps = new ChangeStamps(ChangeStamps.allocate());
-    const log = { error: ({ error }) => console.error(error) };
+    const log = { warn() {}, error: ({ error }) => console.error(error) };
     const trace = { enabled: true, emit: (event) => events.push(event) };
     const world = { clock, office: new PostOffice(clock, "one", () => "one"), status, log, trace };
     this.consensus = {
