@@ -11,12 +11,14 @@ const rows = SETTING_ROWS.map(([name, row]) => {
   const cells = [`\`${usage}\``, defaultTextOf(row), row.description];
   return `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |\n`;
 });
-const [introduction] = readFileSync(PAGE, "utf8").split(HEAD);
+const [introduction] = readFileSync(PAGE, "utf8").split(/^\| Setting /m);
 const expected = introduction + HEAD + rows.join("");
 if (process.argv.includes("--write")) writeFileSync(PAGE, expected);
 
 test("the reference page lists the settings table (`node test/node/settings-page.test.js --write` renews it)", () => {
-  assert.fixture(readFileSync(PAGE, "utf8"), expected);
+  // The formatter pads the cells.
+  const unpadded = (page) => page.replace(/ +\|/g, " |").replace(/-{3,}/g, "---");
+  assert.fixture(unpadded(readFileSync(PAGE, "utf8")), expected);
 });
 
 test.run();
