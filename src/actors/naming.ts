@@ -2,7 +2,6 @@ import { LRUCache } from "lru-cache";
 import { every } from "../base/clock.js";
 import { DelayTasks } from "../base/delay-tasks.js";
 import { type Publication, TICK_MS } from "../model/holding.js";
-import { isServing } from "../model/peer-view.js";
 import { type HostList, type Selection, type ServiceKey, selectionKey } from "../model/service.js";
 import { traceOf } from "../naming/effect-trace.js";
 import type { NamingMachine } from "../naming/machine.js";
@@ -142,7 +141,8 @@ export class NamingActor {
     const leads = consensus.view?.role === "leader";
     if (!leads) this.overrides.forget();
     if (!leads || this.unscannedMs < this.settings.overrideExpiryMs / OVERRIDE_SCANS_PER_EXPIRY) return;
-    const overrides = this.overrides.scan(this.unscannedMs, peers.view.members.every(isServing));
+    const seesAll = peers.view.members.every(({ reachable, phase }) => reachable && phase !== "loading");
+    const overrides = this.overrides.scan(this.unscannedMs, seesAll);
     this.unscannedMs = 0;
     // Whatever fails to commit is found again by the next scan.
     if (overrides.length > 0) consensus.submit("naming", { type: "expire-overrides", overrides }, () => {});

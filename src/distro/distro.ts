@@ -63,7 +63,10 @@ export class Distro {
     if (this.isLoaded && this.waitedMs > this.graceMs) this.isInformed = true;
     for (const peer of this.peers.values()) peer.tick();
     for (const copy of this.holdings.copies.values()) {
-      if (expires || !copy.vanished) this.setSilence(copy, copy.silentMs + TICK_MS);
+      if (!expires && copy.vanished) continue;
+      const untilHalfwayMs = VANISH_MS + this.graceMs / 2 - copy.silentMs;
+      this.setSilence(copy, copy.silentMs + TICK_MS);
+      if (untilHalfwayMs > 0 && untilHalfwayMs <= TICK_MS) this.holdings.rescue(copy);
       if (copy.silentMs > VANISH_MS + this.graceMs) this.evict(copy);
     }
     this.chooseSources();
@@ -77,7 +80,7 @@ export class Distro {
     const hasWitness = peers.some((peer) => peer.isHeard && peer.letter?.phase === "ready");
     const isDone = (peer: Peer): boolean =>
       peer.letter && peer.isHeard
-        ? isVerified(peer.letter.epoch)
+        ? isVerified(peer.letter.epoch) && peer.answered !== undefined
         : this.waitedMs >= VANISH_MS || (hasWitness && peer.isCutOff);
     if (!peers.every(isDone) || ![...this.sources.keys()].every(isVerified)) return;
     this.isLoaded = true;

@@ -127,6 +127,8 @@ export interface Holdings {
   copyOf(owner: Owner): Holding;
   apply(holding: Holding, change: ClientChange): void;
   setVanished(copy: Holding, vanished: boolean): void;
+  /** Half of a copy's grace has gone, so what is taken over now reaches every node before the end. */
+  rescue(copy: Holding): void;
   evict(copy: Holding): void;
   /** Whether a publication has ended and another has taken its place, which its removal must not undo. */
   isReplaced(publication: Publication): boolean;

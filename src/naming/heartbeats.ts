@@ -68,14 +68,14 @@ export class Heartbeats {
     this.naming.chores.add(copy.publications(), (publication) => this.adopt(publication));
   }
 
-  /** A copy's grace is over. An instance that beats too seldom to have shown up since gets a timer here. */
-  rescue(publication: Publication): void {
-    if (publication.client.kind !== "heartbeat") return;
-    if (
-      beatTimings(instanceOf(publication)).unhealthyAfterMs >
-      Math.max(this.naming.graceMs, DEFAULT_BEAT_TIMINGS.unhealthyAfterMs)
-    )
-      this.adopt(publication);
+  /** Takes over those of a vanished node's instances that beat too seldom to show up within its grace. */
+  rescue(copy: Holding): void {
+    const seldomMs = Math.max(this.naming.graceMs, DEFAULT_BEAT_TIMINGS.unhealthyAfterMs);
+    this.naming.chores.add(copy.publications(), (publication) => {
+      const isBeating = publication.client.kind === "heartbeat";
+      if (isBeating && beatTimings(instanceOf(publication)).unhealthyAfterMs > seldomMs)
+        this.adopt(publication);
+    });
   }
 
   ended(publication: Publication): void {

@@ -160,10 +160,11 @@ export class Naming implements Holdings {
 
   evict(copy: Holding): void {
     this.registry.copies.delete(copy.owner.epoch);
-    this.chores.add(copy.publications(), (publication) => {
-      this.heartbeats.rescue(publication);
-      if (publication.instances.length > 0) this.amend(publication, NONE, "grace-ended");
-    });
+    this.chores.add(copy.publications(), (publication) => this.amend(publication, NONE, "grace-ended"));
+  }
+
+  rescue(copy: Holding): void {
+    this.heartbeats.rescue(copy);
   }
 
   isReplaced({ client, service, instances }: Publication): boolean {
