@@ -5,6 +5,7 @@ import { CLUSTER_QUESTIONS } from "../operations/cluster.js";
 import { CONFIG_LISTENERS } from "../operations/config-catalog.js";
 import { Dispatcher } from "../operations/dispatcher.js";
 import { Drain, type DrainSettings } from "../operations/drain.js";
+import { beat } from "../operations/instances.js";
 import { answerQuestions } from "../operations/node-questions.js";
 import { Rebalancer, type RebalanceSettings } from "../operations/rebalance.js";
 import type { Services } from "../operations/services.js";
@@ -42,6 +43,8 @@ export async function startAcceptor(
   const { office, status, log } = services;
   const dispatcher = new Dispatcher(services, status, services.access.gate, settings.maxBytesInFlight);
   const sessions = new Sessions(services, settings);
+  services.pulse.probe = (clientId): void => sessions.doubt(clientId);
+  services.pulse.refusals = (): number => dispatcher.counts.get(beat.name)?.overloaded ?? 0;
   office.host(
     connectionViewsAddress(acceptorThread(index)),
     connectionViewHandlers(sessions, services.subscriptions),

@@ -24,7 +24,9 @@ const TIME_TO_CHOOSE_MS = 20_000;
 export class Sessions {
   /** By `ip:port`, which is all that grpc-js tells of a call's connection. */
   private readonly byPeer = new Map<string, Session>();
+  private readonly byId = new Map<string, Session>();
   private readonly sweepMs: number;
+  private readonly probeAtSweep: number;
   private readonly sweeps: Timer;
   private moves = 0;
 
@@ -33,6 +35,7 @@ export class Sessions {
     private readonly settings: SessionSettings,
   ) {
     this.sweepMs = settings.probeTimeoutMs / SWEEPS_PER_PROBE;
+    this.probeAtSweep = Math.ceil(settings.silenceMs / this.sweepMs);
     this.sweeps = every(services.clock, this.sweepMs, () => this.sweep());
   }
 
@@ -64,6 +67,7 @@ export class Sessions {
     const isFirst = !session.hasSetUp;
     session.setUp(stream, setup);
     if (!isFirst) return;
+    this.byId.set(session.id, session);
     this.services.trace.emit({
       type: "connect",
       clientId: session.id,
@@ -84,6 +88,12 @@ export class Sessions {
       asked++;
     }
     return asked;
+  }
+
+  /** Has the next sweep probe a connection, as if it had long been silent. */
+  doubt(clientId: string): void {
+    const session = this.byId.get(clientId);
+    if (session) session.silentSweeps = Math.max(session.silentSweeps, this.probeAtSweep - 1);
   }
 
   closeAll(): void {
@@ -107,6 +117,7 @@ export class Sessions {
   private closed(session: Session): void {
     session.close("disconnected");
     if (session.hasSetUp) {
+      this.byId.delete(session.id);
       this.services.connectionClosed(session, session.closeReason);
       this.services.trace.emit({ type: "disconnect", clientId: session.id, reason: session.closeReason });
     }
@@ -115,7 +126,7 @@ export class Sessions {
 
   private sweep(): void {
     const { silenceMs, probeTimeoutMs, blockedMs } = this.settings;
-    const probeAt = Math.ceil(silenceMs / this.sweepMs);
+    const probeAt = this.probeAtSweep;
     for (const session of this.byPeer.values()) {
       session.silentSweeps++;
       session.unreachableSweeps = session.hasStream && !session.blocked ? 0 : session.unreachableSweeps + 1;

@@ -5,9 +5,9 @@ import type { Surroundings } from "../runtime/surroundings.js";
 /** Answers the naming actor for one acceptor, which fills in what only it knows. */
 export class Pulse {
   readonly time: HybridClock;
-  /** Checks at once whether a connection is alive, if it is on this acceptor. */
+  /** Checks whether a connection is alive, if it is on this acceptor. */
   probe: (clientId: string) => void = () => {};
-  /** How many requests have been refused for overload so far. */
+  /** How many beats have been refused for overload so far. */
   refusals: () => number = () => 0;
 
   constructor({ clock, office }: Surroundings, acceptor: number) {

@@ -16,6 +16,9 @@ export async function hostState(context: HostContext): Promise<Hosted> {
   serveFuzzyServices(context.world.office, naming);
   const config = await hostConfig(context);
   const switches = new SwitchesMachine(context.world.office);
+  switches.onChange(() => {
+    naming.pace.paused = !switches.current.expireInstances;
+  });
   const healthChecks = hostHealthChecks(context, naming.machine, switches);
   const access = hostAccess(context);
   const replica = hostReplica(context, {
