@@ -10,6 +10,7 @@ import { checkProbeable } from "./health-checks.js";
 import { addressFields, instance, keyOf, metadata, onService, serviceFields } from "./naming-fields.js";
 import { commit, currentService, refusal } from "./naming-log.js";
 import { operation } from "./operation.js";
+import { validate } from "./validate.js";
 
 /* Instances that belong to an `ip:port` and not to a connection, and operators' edits of any instance. */
 
@@ -68,10 +69,11 @@ export const deregisterHeartbeat = operation({
 /**
  * Yields the interval in milliseconds, or undefined for a light beat from an unknown instance. A
  * full one registers it, as that is the only way back for the npm, Go and Python clients.
+ * `full` holds the rest of the instance, which is checked only then.
  */
 export const beat = operation({
   name: "instance.beat",
-  input: z.object({ ...serviceFields, instance, full: z.boolean() }),
+  input: z.object({ ...serviceFields, instance: address, full: z.custom<object>().optional() }),
   claims: onService("write"),
   async handle(input, _caller, { naming }) {
     const service = keyOf(input);
@@ -80,10 +82,12 @@ export const beat = operation({
       ip: input.instance.ip,
       port: input.instance.port,
     });
-    if (intervalMs !== undefined || !input.full) return intervalMs;
-    checkTimings(input.instance);
-    await naming.ask("registerHeartbeat", { service, instance: input.instance });
-    return beatTimings(input.instance).intervalMs;
+    if (intervalMs !== undefined || input.full === undefined) return intervalMs;
+    const { ip, port, cluster: clusterName } = input.instance;
+    const registered = validate(instance, { ...input.full, ip, port, clusterName });
+    checkTimings(registered);
+    await naming.ask("registerHeartbeat", { service, instance: registered });
+    return beatTimings(registered).intervalMs;
   },
 });
 

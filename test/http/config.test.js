@@ -53,6 +53,13 @@ test("a content comes back byte for byte, through every door and spelling of the
   await sdk.connection.close();
 });
 
+test("a long content sent as a multipart field is kept whole", async ({ http }) => {
+  const body = new FormData();
+  body.set("content", "x".repeat(2_000_000));
+  await http("POST /v1/cs/configs", key("multipart"), { body });
+  assert.is((await read(http, "multipart")).bytes.length, 2_000_000);
+});
+
 test("each version tells of an absent config in its own way", async ({ http }) => {
   await publish(http, "gone", "x");
   assert.is((await http("DELETE /v1/cs/configs", key("gone", { tenant: "public" }))).text, "true");

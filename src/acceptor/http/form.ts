@@ -45,7 +45,8 @@ export async function parseUpload(
   const fields: Parameters = Object.create(null);
   let chunks: Buffer[] | undefined;
   await new Promise((resolve, reject) => {
-    const limits = { files: 1, parts: HTTP_LIMITS.parameters };
+    // By default a long field would be cut short without an error.
+    const limits = { files: 1, parts: HTTP_LIMITS.parameters, fieldSize: body.length };
     const parser = new Busboy({ headers: { "content-type": contentType }, limits });
     parser.on("field", (name, value) => {
       fields[name] = value;

@@ -74,18 +74,16 @@ function numeric(value: unknown): unknown {
 function sendBeat(call: Call): Promise<number | undefined> {
   const { namespace, groupName, serviceName } = serviceIn(call);
   const address = addressIn(call);
-  const full = call.json("beat");
-  if (full === undefined)
-    return call.run(beat, { namespace, groupName, serviceName, instance: address, full: false });
-  if (!isJsonObject(full)) throw badParameter("beat", "must be a JSON object");
+  const given = call.json("beat");
+  if (given === undefined) return call.run(beat, { namespace, groupName, serviceName, instance: address });
+  if (!isJsonObject(given)) throw badParameter("beat", "must be a JSON object");
   const instance = {
-    ip: full.ip ?? address.ip,
-    port: numeric(full.port) ?? address.port,
-    clusterName: full.cluster || address.clusterName,
-    weight: numeric(full.weight),
-    metadata: full.metadata,
+    ip: given.ip ?? address.ip,
+    port: numeric(given.port) ?? address.port,
+    clusterName: given.cluster || address.clusterName,
   };
-  return call.run(beat, { namespace, groupName, serviceName, instance, full: true });
+  const full = { weight: numeric(given.weight), metadata: given.metadata };
+  return call.run(beat, { namespace, groupName, serviceName, instance, full });
 }
 
 function listHosts(call: Call, clusters: string | undefined, healthyOnly?: boolean): Promise<ServiceInfo> {
@@ -172,10 +170,9 @@ export const INSTANCE_ROUTES: Route[] = [
     async serve(call) {
       const enveloped = call.version > 1;
       const clusters = call.text(enveloped ? "clusterName" : "clusters");
-      const { name, groupName, ...rest } = await listHosts(call, clusters, call.boolean("healthyOnly"));
-      const info = { name: `${groupName}@@${name}`, groupName, ...rest };
-      const [before, after] = enveloped ? [ENVELOPE_OPENING, "}"] : ["", ""];
-      return new Reply(JSON_TEXT, encodeServiceInfo(before, info, after));
+      const { name, groupName, lastRefTime, list } = await listHosts(call, clusters, call.boolean("healthyOnly"));
+      const info = { name: `${groupName}@@${name}`, groupName, clusters: clusters ?? "", lastRefTime, list };
+      return new Reply(JSON_TEXT, encodeServiceInfo(enveloped ? ENVELOPE_OPENING : "", info, enveloped ? "}" : ""));
     },
   },
   {

@@ -13,6 +13,11 @@ import { ROUTES } from "./routes.js";
 const METHODS_WITH_BODIES = ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 const METHODS = ["GET", "HEAD", ...METHODS_WITH_BODIES];
 
+/** Stands in for fastify's schema compilers, which each acceptor would otherwise load at start-up. */
+function noSchemas(): never {
+  throw new Error("routes have no schemas: operations check their own input");
+}
+
 export async function createHttpListener(dispatcher: Dispatcher, settings: HttpSettings): Promise<Server> {
   const proxies =
     settings.trustedProxies.length > 0 ? new TrustedProxies(settings.trustedProxies) : undefined;
@@ -21,6 +26,7 @@ export async function createHttpListener(dispatcher: Dispatcher, settings: HttpS
   const base = settings.contextPath === "/" ? "" : settings.contextPath;
   const app = fastify({
     http: { maxHeaderSize: HTTP_LIMITS.headerBytes },
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
     requestTimeout: HTTP_LIMITS.receiveMs,
     // The router reads the query, once it knows in which shape to tell a failure.
     routerOptions: { querystringParser: (text) => ({ text }), maxParamLength: HTTP_LIMITS.headerBytes },
