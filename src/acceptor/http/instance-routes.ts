@@ -170,9 +170,16 @@ export const INSTANCE_ROUTES: Route[] = [
     async serve(call) {
       const enveloped = call.version > 1;
       const clusters = call.text(enveloped ? "clusterName" : "clusters");
-      const { name, groupName, lastRefTime, list } = await listHosts(call, clusters, call.boolean("healthyOnly"));
+      const { name, groupName, lastRefTime, list } = await listHosts(
+        call,
+        clusters,
+        call.boolean("healthyOnly"),
+      );
       const info = { name: `${groupName}@@${name}`, groupName, clusters: clusters ?? "", lastRefTime, list };
-      return new Reply(JSON_TEXT, encodeServiceInfo(enveloped ? ENVELOPE_OPENING : "", info, enveloped ? "}" : ""));
+      return new Reply(
+        JSON_TEXT,
+        encodeServiceInfo(enveloped ? ENVELOPE_OPENING : "", info, enveloped ? "}" : ""),
+      );
     },
   },
   {
