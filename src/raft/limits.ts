@@ -40,3 +40,13 @@ export const DEFAULT_LIMITS: RaftLimits = {
   snapshotAfterBytes: 32 * MIB,
   logBytes: 256 * MIB,
 };
+
+/**
+ * The limits for a Raft thread with this much heap. A log of small entries takes nearly its whole
+ * counted size from the heap, so it may have half, or a slow follower would run its leader out of memory.
+ */
+export function limitsWithin(heapBytes: number, snapshotAfterBytes: number): RaftLimits {
+  const logBytes = Math.min(DEFAULT_LIMITS.logBytes, heapBytes / 2);
+  const retainedBytes = Math.min(snapshotAfterBytes, logBytes / 2);
+  return { ...DEFAULT_LIMITS, logBytes, retainedBytes, snapshotAfterBytes };
+}

@@ -1,7 +1,7 @@
 import { LogWriter } from "../../actors/log-writer.js";
 import { RaftActor } from "../../actors/raft.js";
 import { ServerError } from "../../base/errors.js";
-import { DEFAULT_LIMITS } from "../../raft/limits.js";
+import { limitsWithin } from "../../raft/limits.js";
 import { watchFreeSpace } from "../../storage/free-space.js";
 import { LocalFileSystem } from "../../storage/local-file-system.js";
 import { recover } from "../../storage/recovery.js";
@@ -26,7 +26,7 @@ function trackReadiness({ world: { status }, consensus }: HostContext, seeksOthe
 }
 
 export async function hostRaft(context: HostContext): Promise<Hosted> {
-  const { world, settings, metrics } = context;
+  const { world, settings, thread, metrics } = context;
   const { office, clock, log } = world;
   const { dataDir, clusterSecret, advertise: address } = settings;
   const files = new LocalFileSystem(dataDir);
@@ -51,7 +51,6 @@ export async function hostRaft(context: HostContext): Promise<Hosted> {
         },
       })
     : undefined;
-  const snapshotAfterBytes = settings.snapshotAfterKb * 1024;
   const actor: RaftActor = new RaftActor({
     office,
     clock,
@@ -62,7 +61,7 @@ export async function hostRaft(context: HostContext): Promise<Hosted> {
     recovered,
     address,
     seeds,
-    limits: { ...DEFAULT_LIMITS, snapshotAfterBytes, retainedBytes: snapshotAfterBytes },
+    limits: limitsWithin(thread.heapMb * MIB, settings.snapshotAfterKb * 1024),
   });
   if (!peers && actor.raft.log.membership.members.length > 1) {
     throw new ServerError("cannot-start", `${dataDir} belongs to a cluster: set MUSTER_CLUSTER_SECRET`);
