@@ -16,12 +16,13 @@ export class Applier {
   appliedIndex = 0;
   /** The stored snapshot is replaced by one writer at a time, and not while it is being read. */
   snapshotFile: "idle" | "loading" | "saving" | "receiving" = "idle";
+  /** The size of the last snapshot that this run saved. */
+  snapshotBytes: number | undefined;
   private sentIndex = 0;
   private batchesInFlight = 0;
   /** A machine's store can be ahead after a restart, and until the others draw level there is no one index. */
   private levelAtIndex = 0;
   private unsavedBytes = 0;
-  private snapshotBytes = 0;
 
   constructor(
     private readonly raft: Raft,
@@ -45,7 +46,7 @@ export class Applier {
   /** A large state is saved less often, so that snapshots cost no more than the log they replace. */
   private get saveAfterBytes(): number {
     const { snapshotAfterBytes, logBytes } = this.limits;
-    return Math.min(Math.max(snapshotAfterBytes, this.snapshotBytes), logBytes / 2);
+    return Math.min(Math.max(snapshotAfterBytes, this.snapshotBytes ?? 0), logBytes / 2);
   }
 
   /** Brings the machines to the stored snapshot. */

@@ -117,6 +117,10 @@ export class RaftActor implements RaftInputs {
     if (full) this.receiver.abort();
   }
 
+  get savedSnapshotBytes(): number | undefined {
+    return this.applier.snapshotBytes;
+  }
+
   private get isDiskUnfit(): boolean {
     return this.reporter.diskFull || this.raft.disk.stalled;
   }

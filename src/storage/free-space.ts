@@ -1,6 +1,5 @@
 import { type Clock, every, type Timer } from "../base/clock.js";
 import type { FileSystem } from "../model/storage.js";
-import { nextSnapshotBytes } from "./snapshot-files.js";
 
 const CHECK_PERIOD_MS = 1000;
 /** Space must rise this far past the reserve, so that a node on the line does not flap. */
@@ -15,17 +14,18 @@ export interface Space {
 /**
  * Reports when the disk becomes too full for new writes, at once if it is already, and when it no
  * longer is. Beyond the reserve there must be room for the next snapshot, which is what frees the log.
+ * It opens no file, as clients may be holding every descriptor that the process is allowed.
  */
 export function watchFreeSpace(
-  files: FileSystem,
+  files: Pick<FileSystem, "freeBytes">,
   clock: Clock,
-  reserveBytes: number,
+  { reserveBytes, snapshotBytes }: { reserveBytes: number; snapshotBytes(): number },
   onChange: (space: Space) => void,
 ): Timer {
   let full = false;
   const check = (): void => {
     const freeBytes = files.freeBytes();
-    const neededBytes = Math.ceil(reserveBytes * (full ? RECOVERY_FACTOR : 1)) + nextSnapshotBytes(files);
+    const neededBytes = Math.ceil(reserveBytes * (full ? RECOVERY_FACTOR : 1)) + snapshotBytes();
     const wasFull = full;
     full = freeBytes < neededBytes;
     if (full !== wasFull) onChange({ full, freeBytes, neededBytes });

@@ -4,6 +4,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { encodeBlock } from "#src/storage/blocks.js";
 import { watchFreeSpace } from "#src/storage/free-space.js";
+import { nextSnapshotBytes } from "#src/storage/snapshot-files.js";
 import { Bench, entriesOf, hardState, snapshotMeta } from "./support.js";
 
 const CHUNKS = [Buffer.alloc(300, "first"), Buffer.alloc(300, "second")];
@@ -166,7 +167,8 @@ test("the disk is full below the reserve plus a snapshot, until well above it", 
   const bench = filled();
   const line = 10_000 + bench.content("snapshot").length;
   const reports = [];
-  watchFreeSpace(bench.disk, bench.clock, 10_000, ({ full, freeBytes }) => reports.push([full, freeBytes]));
+  const needs = { reserveBytes: 10_000, snapshotBytes: () => nextSnapshotBytes(bench.disk) };
+  watchFreeSpace(bench.disk, bench.clock, needs, ({ full, freeBytes }) => reports.push([full, freeBytes]));
   for (const free of [line, line - 1, 0, line + 500, line + 2000]) {
     bench.disk.free = free;
     bench.clock.advance(1000);

@@ -5,6 +5,7 @@ import { limitsWithin } from "../../raft/limits.js";
 import { watchFreeSpace } from "../../storage/free-space.js";
 import { LocalFileSystem } from "../../storage/local-file-system.js";
 import { recover } from "../../storage/recovery.js";
+import { nextSnapshotBytes } from "../../storage/snapshot-files.js";
 import { MemberSourceWatch } from "../member-source-watch.js";
 import { firstSeeds, memberSourceOf } from "../member-sources.js";
 import { unseededRandom } from "../random.js";
@@ -67,7 +68,12 @@ export async function hostRaft(context: HostContext): Promise<Hosted> {
     throw new ServerError("cannot-start", `${dataDir} belongs to a cluster: set MUSTER_CLUSTER_SECRET`);
   }
   measureRaft(metrics, () => actor.reporter.status);
-  const space = watchFreeSpace(files, clock, settings.diskReserveMb * MIB, ({ full, ...bytes }) => {
+  const storedBytes = nextSnapshotBytes(files);
+  const needs = {
+    reserveBytes: settings.diskReserveMb * MIB,
+    snapshotBytes: (): number => actor.savedSnapshotBytes ?? storedBytes,
+  };
+  const space = watchFreeSpace(files, clock, needs, ({ full, ...bytes }) => {
     actor.setDiskFull(full);
     if (full) log.error({ dataDir, ...bytes }, "the disk is nearly full; durable writes are refused");
     else log.info({ dataDir, ...bytes }, "the disk has room again");

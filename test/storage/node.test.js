@@ -1,0 +1,60 @@
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { connect } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { httpOf } from "../http/support.js";
+import { eventually } from "../support/eventually.js";
+import { freePort, ServerProcess } from "../support/process.js";
+import { startTestServer } from "../support/server.js";
+
+const keyOf = (at) => ({ dataId: `large-${at}`, group: "DEFAULT_GROUP" });
+const contentOf = (at) => String(at).padEnd(1_000_000, "x");
+
+test("a node with little memory takes its snapshot early, removes the log before it, and keeps every write", async () => {
+  const count = 20;
+  let server = await startTestServer({ memoryMb: 256 });
+  const { dataDir } = server.settings;
+  try {
+    for (let at = 0; at < count; at++) {
+      const form = { ...keyOf(at), content: contentOf(at) };
+      assert.is((await httpOf(server)("POST /v1/cs/configs", {}, { form })).text, "true");
+    }
+    const segments = () => readdirSync(dataDir).filter((name) => name.startsWith("log-"));
+    await eventually(() => assert.equal(segments(), ["log-0000000002"]));
+    await server.kill();
+
+    server = await startTestServer({ dataDir });
+    for (let at = 0; at < count; at++) {
+      assert.ok((await httpOf(server)("GET /v1/cs/configs", keyOf(at))).text === contentOf(at));
+    }
+  } finally {
+    await server.stop();
+  }
+});
+
+const DESCRIPTORS = 256;
+
+class ShortOfDescriptors extends ServerProcess {
+  commandLine() {
+    return ["sh", "-c", `ulimit -n ${DESCRIPTORS} && exec "$@"`, "sh", ...super.commandLine()];
+  }
+}
+
+test("a node outlives more clients than it has file descriptors", async () => {
+  const node = new ShortOfDescriptors({ port: await freePort(), flags: ["--acceptors", "1"] });
+  await node.spawn().ready();
+  const clients = Array.from({ length: DESCRIPTORS }, () => connect(node.port, "127.0.0.1").resume());
+  try {
+    await Promise.any(clients.map((client) => once(client, "close").catch(() => "reset")));
+    // Free space is checked once a second, and nothing shows when.
+    await sleep(1500);
+    for (const client of clients) client.destroy();
+    await node.ready();
+  } finally {
+    await node.stop();
+  }
+});
+
+test.run();
