@@ -4,10 +4,15 @@ import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { LogWriter } from "#src/actors/log-writer.js";
+import { foundingMembership } from "#src/members/changes.js";
+import { LocalFileSystem } from "#src/storage/local-file-system.js";
+import { recover } from "#src/storage/recovery.js";
 import { httpOf } from "../http/support.js";
 import { eventually } from "../support/eventually.js";
 import { freePort, ServerProcess } from "../support/process.js";
-import { startTestServer } from "../support/server.js";
+import { startTestServer, temporaryDirectory } from "../support/server.js";
+import { hardState } from "./support.js";
 
 const keyOf = (at) => ({ dataId: `large-${at}`, group: "DEFAULT_GROUP" });
 const contentOf = (at) => String(at).padEnd(1_000_000, "x");
@@ -32,6 +37,22 @@ test("a node with little memory takes its snapshot early, removes the log before
   } finally {
     await server.stop();
   }
+});
+
+test("a node that has only just joined another does not wait for it without the cluster secret", async () => {
+  const dataDir = temporaryDirectory();
+  const writer = new LogWriter(dataDir, recover(new LocalFileSystem(dataDir)).tail, {
+    onSynced() {},
+    onFailure: assert.unreachable,
+  });
+  const membership = foundingMembership([{ id: "founder", address: "127.0.0.1:1", featureLevel: 1 }]);
+  writer.write(
+    { state: { ...hardState(0), founding: { clusterId: "c1", membership } }, entries: [] },
+    () => {},
+  );
+  await writer.close();
+  const { message } = await startTestServer({ dataDir }).catch((error) => error);
+  assert.match(message, "belongs to a cluster: set MUSTER_CLUSTER_SECRET");
 });
 
 const DESCRIPTORS = 256;

@@ -64,7 +64,7 @@ export async function hostRaft(context: HostContext): Promise<Hosted> {
     seeds,
     limits: limitsWithin(thread.heapMb * MIB, settings.snapshotAfterKb * 1024),
   });
-  if (!peers && actor.raft.log.membership.members.length > 1) {
+  if (!peers && actor.raft.log.membership.members.some(({ id }) => id !== actor.raft.id)) {
     throw new ServerError("cannot-start", `${dataDir} belongs to a cluster: set MUSTER_CLUSTER_SECRET`);
   }
   measureRaft(metrics, () => actor.reporter.status);
