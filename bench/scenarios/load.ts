@@ -9,6 +9,7 @@ import {
   type Scenario,
   serverCpu,
 } from "../scenario.js";
+import { countingElections } from "./elections.js";
 
 type Figures = (result: Result) => Figure[];
 
@@ -109,9 +110,9 @@ export const LOAD_SCENARIOS: Record<string, Scenario> = {
   "http-list": loadScenario("lists of 10 instances over HTTP", { workload: "http-list" }),
   "http-config-read": loadScenario("config reads over HTTP", { workload: "http-config-read" }),
   publish,
-  "publish-3": onThreeNodes(publish),
+  "publish-3": countingElections(onThreeNodes(publish)),
   persistent,
-  "persistent-3": onThreeNodes(persistent),
+  "persistent-3": countingElections(onThreeNodes(persistent)),
   push,
   "push-3": { ...onThreeNodes(push), summary: "change on one node to push on another, at 1,000 changes/s" },
   "fan-out": loadScenario("one change to 5,000 subscribers", { workload: "fan-out", maxWarmup: 0 }, allTold),

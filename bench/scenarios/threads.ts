@@ -1,6 +1,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import type { Deployment } from "../deployment.js";
 import { applyLoad, type Figure, type Scenario, serverCpu } from "../scenario.js";
+import { metricsOf, samplesOf } from "./metrics.js";
 
 /** The runtime's own threads, for garbage collection, compiling and file I/O. */
 const UNNAMED = "runtime";
@@ -16,23 +17,20 @@ function add(totals: ByThread, thread: string, amount: number): void {
   totals.set(thread, (totals.get(thread) ?? 0) + amount);
 }
 
-function samplesOf(metrics: string, name: string): { thread: string; tid: string; value: number }[] {
-  return metrics
-    .split("\n")
-    .filter((line) => line.startsWith(`${name}{`))
-    .map((line) => ({
-      thread: /[{,]thread="([^"]*)"/.exec(line)?.[1] ?? UNNAMED,
-      tid: /[{,]tid="(\d+)"/.exec(line)?.[1] ?? "",
-      value: Number(line.slice(line.lastIndexOf(" "))),
-    }));
+function byThread(metrics: string, name: string): { thread: string; tid: string; value: number }[] {
+  return samplesOf(metrics, name).map(({ line, value }) => ({
+    thread: /[{,]thread="([^"]*)"/.exec(line)?.[1] ?? UNNAMED,
+    tid: /[{,]tid="(\d+)"/.exec(line)?.[1] ?? "",
+    value,
+  }));
 }
 
 async function snapshot({ addresses: [address], pids: [pid] }: Deployment): Promise<Snapshot> {
-  const metrics = await (await fetch(`http://${address}/nacos/actuator/prometheus`)).text();
-  const names = new Map(samplesOf(metrics, "muster_thread_info").map(({ tid, thread }) => [tid, thread]));
+  const metrics = await metricsOf(address as string);
+  const names = new Map(byThread(metrics, "muster_thread_info").map(({ tid, thread }) => [tid, thread]));
   if (names.size === 0) throw new Error("the metrics name no threads");
   const taken: Snapshot = { cpuTicks: new Map(), requests: new Map() };
-  for (const { thread, value } of samplesOf(metrics, "muster_requests_total"))
+  for (const { thread, value } of byThread(metrics, "muster_requests_total"))
     add(taken.requests, thread, value);
   for (const tid of await readdir(`/proc/${pid}/task`)) {
     const stat = await readFile(`/proc/${pid}/task/${tid}/stat`, "utf8");
