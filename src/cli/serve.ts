@@ -1,9 +1,17 @@
+import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
 import { startServer } from "../node/server.js";
 import { optionsFrom } from "../node/settings/environment.js";
 import { defaultTextOf, flagOf, SETTING_ROWS, variableOf } from "../node/settings/table.js";
 
+/**
+ * The acceptors already keep the cores busy, so sharing each short collection with helper threads
+ * costs more than it saves. V8's flags are the whole process's, so an embedded node leaves them alone.
+ */
+const V8_FLAGS = ["--no-parallel-scavenge", "--no-concurrent-array-buffer-sweeping"];
+
 async function serve(flags: Record<string, unknown>): Promise<void> {
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
   const starting = startServer(optionsFrom(flags, process.env));
   // Not `once`: npm passes on the signal that the terminal has already sent to its whole group.
   for (const signal of ["SIGTERM", "SIGINT"]) {
