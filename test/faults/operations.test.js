@@ -18,7 +18,7 @@ function scenario(promise, body) {
   test(promise, async () => {
     const made = [];
     const makeNode = (port, flags = [], env = {}) => {
-      made.push(new ServerProcess({ port, flags, env: { ...CLUSTER_ENV, MUSTER_ACCEPTORS: "1", ...env } }));
+      made.push(new ServerProcess({ port, flags, env: { ...CLUSTER_ENV, MUSTER_PLACEMENT: "single", ...env } }));
       return made.at(-1);
     };
     try {
@@ -56,7 +56,7 @@ function settled(nodes) {
 
 scenario("a rolling restart unlists no instance, loses no write, and ends with connections spread", async (makeNode, free) => {
   const ports = free.slice(0, 3);
-  const nodes = await start(ports.map((port) => makeNode(port, ["--members", listOf(ports), "--rebalance-ms", 1000])));
+  const nodes = await start(ports.map((port) => makeNode(port, ["--members", listOf(ports), "--rebalance-ms", 1000, "--placement", "spread", "--acceptors", 2])));
   await settled(nodes);
   const addresses = addressesOf(nodes);
   const providers = await Promise.all(
@@ -196,8 +196,8 @@ scenario("a survivor is recovered only when told twice, and strangers are refuse
   await settled([a, c]);
   assert.is(await read(c), "kept");
   await publish(c, "after");
-  for (const node of [a, b]) await logs(node, /another cluster/);
-  for (const node of [a, stranger]) await logs(node, /secret/);
+  for (const node of [a, b]) await logs(node, /belongs to cluster \w+, and/);
+  for (const node of [a, stranger]) await logs(node, /different values of MUSTER_CLUSTER_SECRET/);
 });
 
 test.run();

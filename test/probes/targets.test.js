@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as assert from "uvu/assert";
 import { suiteWithNode } from "../http/support.js";
 import { eventually } from "../support/eventually.js";
+import { metric, startTestServer } from "../support/server.js";
 import { QUICK_CHECKS, startTarget } from "./support.js";
 
 const test = suiteWithNode("health checks over the HTTP API", QUICK_CHECKS);
@@ -94,6 +96,28 @@ test("health follows the check port, and is the operator's to set with no checke
   );
   await becomes(http, "billing", false);
   await instance.close();
+});
+
+test("the switch stops checks and holds through a restart, until it is turned on again", async ({ http, server }) => {
+  const setChecks = (value) => http("PUT /v1/ns/operator/switches", { entry: "check", value });
+  const target = await startTarget();
+  await register(http, "stock", target);
+  await eventually(() => assert.ok(target.connections > 0));
+  assert.is((await setChecks(false)).text, "ok");
+  await target.close();
+
+  await server.stop();
+  const restarted = await startTestServer({ ...QUICK_CHECKS, dataDir: server.settings.dataDir, port: server.settings.port });
+  try {
+    // Nothing marks a check that was not made, so this waits out several intervals.
+    await sleep(QUICK_CHECKS.healthCheckIntervalMs * 6);
+    assert.is(await metric(restarted, "muster_health_checks_total"), 0);
+    await becomes(http, "stock", true);
+    await setChecks(true);
+    await becomes(http, "stock", false);
+  } finally {
+    await restarted.stop();
+  }
 });
 
 test.run();
