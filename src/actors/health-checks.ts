@@ -70,7 +70,9 @@ export class HealthChecksActor {
 
   private get mayCheck(): boolean {
     return (
-      Boolean(this.wiring.consensus.view?.leaderId) && !this.world.status.isArriving && this.wiring.switchedOn()
+      Boolean(this.wiring.consensus.view?.leaderId) &&
+      !this.world.status.isArriving &&
+      this.wiring.switchedOn()
     );
   }
 

@@ -16,16 +16,24 @@ let addresses;
 
 const cluster = (...args) => muster("cluster", ...args, "--address", addresses[0]);
 const httpAt = ({ address }) => httpOf({ address, settings: { contextPath: "/nacos" } });
-const statusOf = async ({ address }) => (await adminOf(nodes[0]).status()).nodes.find((node) => node.address === address);
+const statusOf = async ({ address }) =>
+  (await adminOf(nodes[0]).status()).nodes.find((node) => node.address === address);
 const leader = async () => (await adminOf(nodes[0]).status()).nodes.find(({ role }) => role === "leader");
 
 test.before(async () => {
-  dev = spawn(process.execPath, [MUSTER, "dev", "--nodes", "3", "--port", "0"], { stdio: ["ignore", "pipe", "inherit"] });
+  dev = spawn(process.execPath, [MUSTER, "dev", "--nodes", "3", "--port", "0"], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   process.on("exit", () => dev.kill("SIGKILL"));
   const [greeting] = await once(dev.stdout, "data");
   addresses = /ready at (\S+)/.exec(greeting)[1].split(",");
   nodes = addresses.map((address) => ({ address }));
-  await eventually(async () => assert.equal((await adminOf(nodes[0]).status()).nodes.map(({ state }) => state), ["up", "up", "up"]));
+  await eventually(async () =>
+    assert.equal(
+      (await adminOf(nodes[0]).status()).nodes.map(({ state }) => state),
+      ["up", "up", "up"],
+    ),
+  );
 });
 
 test.after(() => dev.kill("SIGKILL"));
@@ -36,7 +44,10 @@ test("status shows every node, in our form and in Nacos's", async () => {
   for (const address of addresses) assert.match(output, new RegExp(`${address} +up +(leader|follower)`));
   assert.match(output, "3 of 3 voters answer; 1 more may fail");
   const { json } = await httpAt(nodes[1])("GET /v1/core/cluster/nodes", { keyword: addresses[2] });
-  assert.equal(json.data.map(({ address, state }) => [address, state]), [[addresses[2], "UP"]]);
+  assert.equal(
+    json.data.map(({ address, state }) => [address, state]),
+    [[addresses[2], "UP"]],
+  );
 });
 
 test("leadership goes to the node named, and an unknown name is refused with the members", async () => {
@@ -44,21 +55,32 @@ test("leadership goes to the node named, and an unknown name is refused with the
   const heir = addresses.find((address) => address !== old);
   assert.equal(await cluster("transfer-leader", heir), { code: 0, output: `${heir} leads.\n` });
   const { code, output } = await cluster("remove", "nobody:1");
-  assert.equal([code, output.includes(heir), /no member has the id or address/.test(output)], [1, true, true]);
+  assert.equal(
+    [code, output.includes(heir), /no member has the id or address/.test(output)],
+    [1, true, true],
+  );
 });
 
 test("any node lists the subscribers, clients and config listeners of all", async () => {
   const config = { dataId: "app", group: "G" };
   const redo = async (connection) => {
     await connection.request("SubscribeServiceRequest", { serviceName: "orders", subscribe: true });
-    await connection.request("ConfigBatchListenRequest", { listen: true, configListenContexts: [{ ...config, md5: "" }] });
+    await connection.request("ConfigBatchListenRequest", {
+      listen: true,
+      configListenContexts: [{ ...config, md5: "" }],
+    });
   };
-  const clients = await Promise.all(addresses.map((address) => new Roamer(addresses, { redo }).start(address)));
+  const clients = await Promise.all(
+    addresses.map((address) => new Roamer(addresses, { redo }).start(address)),
+  );
   const ids = clients.map(({ connection }) => connection.id);
   const http = httpAt(nodes[0]);
   assert.is((await http("GET /v1/ns/service/subscribers", { serviceName: "orders" })).json.count, 3);
   assert.equal((await http("GET /v2/ns/client/list")).json.data.sort(), ids.toSorted());
-  assert.is((await http("GET /v2/ns/client/subscribe/list", { clientId: ids[2] })).json.data[0].serviceName, "orders");
+  assert.is(
+    (await http("GET /v2/ns/client/subscribe/list", { clientId: ids[2] })).json.data[0].serviceName,
+    "orders",
+  );
   await clients[0].close();
   const { json } = await http("GET /v1/cs/configs/listener", config);
   assert.equal(Object.keys(json.lisentersGroupkeyStatus), ["127.0.0.1"]);

@@ -98,7 +98,10 @@ test("health follows the check port, and is the operator's to set with no checke
   await instance.close();
 });
 
-test("the switch stops checks and holds through a restart, until it is turned on again", async ({ http, server }) => {
+test("the switch stops checks and holds through a restart, until it is turned on again", async ({
+  http,
+  server,
+}) => {
   const setChecks = (value) => http("PUT /v1/ns/operator/switches", { entry: "check", value });
   const target = await startTarget();
   await register(http, "stock", target);
@@ -107,7 +110,11 @@ test("the switch stops checks and holds through a restart, until it is turned on
   await target.close();
 
   await server.stop();
-  const restarted = await startTestServer({ ...QUICK_CHECKS, dataDir: server.settings.dataDir, port: server.settings.port });
+  const restarted = await startTestServer({
+    ...QUICK_CHECKS,
+    dataDir: server.settings.dataDir,
+    port: server.settings.port,
+  });
   try {
     // Nothing marks a check that was not made, so this waits out several intervals.
     await sleep(QUICK_CHECKS.healthCheckIntervalMs * 6);
