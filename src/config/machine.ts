@@ -1,3 +1,4 @@
+import assert from "node:assert";
 import type { Clock } from "../base/clock.js";
 import type { Retention } from "../model/config.js";
 import type { ConfigCommand, ConfigCommands } from "../model/config-commands.js";
@@ -19,7 +20,11 @@ export interface ConfigObserver {
 
 function* rowsOf(frozen: FrozenTables): Generator<Row> {
   for (const table of CONFIG_TABLES) {
-    for (const key of frozen.keys(table)) yield [table, key, frozen.get(table, key)];
+    for (const key of frozen.keys(table)) {
+      const value = frozen.get(table, key);
+      assert(value !== undefined, `the store lists a row of "${table}" that it cannot find`);
+      yield [table, key, value];
+    }
   }
 }
 

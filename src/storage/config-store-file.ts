@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { type Database, open, type RootDatabase, type Transaction } from "lmdb";
 import { Packr, RESERVE_START_SPACE } from "msgpackr";
@@ -14,6 +14,8 @@ const CHECKSUM_BYTES = 4;
 /** Address space, not memory or disk. LMDB grows it when needed, but each growth maps the file again. */
 const MAP_BYTES = 16 * 2 ** 30;
 const STAMP_TABLE = "stamp";
+/** MDB_PAGE_NOTFOUND, MDB_CORRUPTED and MDB_PROBLEM. */
+const DAMAGE_CODES: unknown[] = [-30797, -30796, -30779];
 
 /** Written in the same transaction as the rows that it describes. */
 export interface Stamp {
@@ -42,15 +44,28 @@ export class ConfigStoreFile {
   private closing: Promise<void> | undefined;
   private afterLastView: (() => void) | undefined;
 
+  /** `vet` runs before any page but the header is read, and may throw. */
   constructor(
     readonly path: string,
     private readonly damaged: (reason: string) => never,
+    vet?: (looksCutShort: boolean) => void,
   ) {
     // Without overlapping syncs, a commit is on disk when it is reported.
     this.root = open(path, { noSubdir: true, overlappingSync: false, mapSize: MAP_BYTES });
-    this.tables = Object.fromEntries(
-      [STAMP_TABLE, ...CONFIG_TABLES].map((name) => [name, this.root.openDB({ name, encoding: "binary" })]),
-    ) as Record<AnyTable, Database<Buffer, RowKey>>;
+    try {
+      const { lastPageNumber, pageSize } = this.root.getStats() as {
+        lastPageNumber: number;
+        pageSize: number;
+      };
+      // No proof, as LMDB does not write the last pages if it frees them in the commit that took them.
+      vet?.(statSync(path).size < (lastPageNumber + 1) * pageSize);
+      this.tables = Object.fromEntries(
+        [STAMP_TABLE, ...CONFIG_TABLES].map((name) => [name, this.root.openDB({ name, encoding: "binary" })]),
+      ) as Record<AnyTable, Database<Buffer, RowKey>>;
+    } catch (error) {
+      void this.root.close();
+      throw error;
+    }
   }
 
   stamp(): Stamp | undefined {
@@ -58,7 +73,12 @@ export class ConfigStoreFile {
   }
 
   get(table: AnyTable, key: RowKey, transaction?: Transaction): unknown {
-    const row = this.tables[table].get(key, transaction && { transaction });
+    let row: Buffer | undefined;
+    try {
+      row = this.tables[table].get(key, transaction && { transaction });
+    } catch (error) {
+      this.failed(error);
+    }
     if (!row) return undefined;
     if (row.length < CHECKSUM_BYTES || row.readUInt32LE(0) !== checksum(key, row)) {
       this.damaged(`a row of table "${table}" fails its checksum`);
@@ -70,8 +90,7 @@ export class ConfigStoreFile {
     const transaction = this.root.useReadTransaction();
     const view: StoreView = {
       get: (table: TableName, key: RowKey): unknown => this.get(table, key, transaction),
-      keys: (table: TableName, start?: RowKey): Iterable<RowKey> =>
-        this.tables[table].getKeys({ start, transaction }),
+      keys: (table: TableName, start?: RowKey): Iterable<RowKey> => this.keys(table, start, transaction),
       release: (): void => {
         if (!this.openViews.delete(view)) return;
         transaction.done();
@@ -108,6 +127,26 @@ export class ConfigStoreFile {
     }
     await this.close();
     removeStoreFile(this.path);
+  }
+
+  /** lmdb takes some ruined pages for the end of a table, and a snapshot would then lack the rest. */
+  private *keys(table: TableName, start: RowKey | undefined, transaction: Transaction): Generator<RowKey> {
+    let reached: RowKey | undefined;
+    let last: RowKey | undefined;
+    try {
+      for (reached of this.tables[table].getKeys({ start, transaction })) yield reached;
+      [last] = this.tables[table].getKeys({ reverse: true, limit: 1, transaction });
+    } catch (error) {
+      this.failed(error);
+    }
+    const isPastEnd = reached === undefined && start !== undefined && (last as RowKey) < start;
+    if (reached !== last && !isPastEnd) this.damaged(`table "${table}" breaks off before its last row`);
+  }
+
+  private failed(error: unknown): never {
+    const { code, message } = error as Error & { code?: number };
+    if (DAMAGE_CODES.includes(code)) this.damaged(message);
+    throw error;
   }
 
   private write(rows: Row[], stamp: Stamp | undefined): void {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import {
   closeSync,
   existsSync,
@@ -6,9 +7,11 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  rmSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { ServerError } from "../base/errors.js";
 import type {
   ConfigStore,
@@ -23,6 +26,11 @@ import { ConfigStoreFile, removeStoreFile, type Stamp } from "./config-store-fil
 const FORMAT_VERSION = 1;
 const FILE_NAME = /^(\d+)\.mdb$/;
 const DAMAGE_MARK = "damaged";
+/** Counts the runs in a row that opened the store and did not close it. */
+const RUNS_MARK = "unclosed";
+/** One crash may have any cause, and the start after it should be quick. Damage makes them repeat. */
+const CRASHES_BEFORE_CHECK = 2;
+const CHECK_PROGRAM = fileURLToPath(new URL("./config-store-check.js", import.meta.url));
 const WAY_BACK =
   "In a cluster, move the data directory away and start the node empty: it copies the state from the others. " +
   "On a single node, restore a backup";
@@ -32,6 +40,18 @@ function syncDirectory(directory: string): void {
   const descriptor = openSync(directory, "r");
   fsyncSync(descriptor);
   closeSync(descriptor);
+}
+
+function readThrough(path: string): void {
+  // The node's own options, such as a debugger's port, are not meant for the check.
+  const env = { ...process.env, NODE_OPTIONS: "" };
+  const { error, status, signal, stdout, stderr } = spawnSync(process.execPath, [CHECK_PROGRAM, path], {
+    env,
+    encoding: "utf8",
+  });
+  if (error) throw error;
+  if (signal) throw new Error(`reading it ends a process with ${signal}`);
+  if (status !== 0) throw new Error(stdout || (/^\w*Error: (.*)/m.exec(stderr)?.[1] ?? stderr));
 }
 
 function stampAt(index: number): Stamp {
@@ -61,7 +81,12 @@ export class LmdbConfigStore implements ConfigStore {
       .map(Number)
       .sort((a, b) => b - a);
     this.lastNumber = numbers[0] ?? 1;
-    this.file = this.openNewestComplete(numbers);
+    const runsMark = join(directory, RUNS_MARK);
+    const crashes = existsSync(runsMark) ? Number(readFileSync(runsMark, "utf8")) || 0 : 0;
+    const isSuspect = crashes >= CRASHES_BEFORE_CHECK;
+    writeFileSync(runsMark, String(crashes + 1));
+    this.file = this.openNewestComplete(numbers, isSuspect);
+    if (isSuspect) writeFileSync(runsMark, "1");
     const stamp = this.file.stamp() ?? stampAt(0);
     if (stamp.formatVersion !== FORMAT_VERSION) {
       void this.file.close();
@@ -107,6 +132,7 @@ export class LmdbConfigStore implements ConfigStore {
   async close(): Promise<void> {
     this.closed = true;
     await Promise.all([this.file, this.replacement, ...this.retired].map((file) => file?.close()));
+    rmSync(join(this.directory, RUNS_MARK), { force: true });
   }
 
   private write(file: ConfigStoreFile, rows: Row[], stamp: Stamp | undefined, done: () => void): void {
@@ -116,16 +142,16 @@ export class LmdbConfigStore implements ConfigStore {
   }
 
   /** The oldest file is the fallback: it has no stamp if nothing was ever committed. */
-  private openNewestComplete(newestFirst: number[]): ConfigStoreFile {
+  private openNewestComplete(newestFirst: number[], isSuspect: boolean): ConfigStoreFile {
     for (const number of newestFirst.slice(0, -1)) {
-      const file = this.openFile(number);
+      const file = this.openFile(number, isSuspect);
       if (file.stamp()) return file;
       void file.close();
     }
-    return this.openFile(newestFirst.at(-1) ?? 1);
+    return this.openFile(newestFirst.at(-1) ?? 1, isSuspect);
   }
 
-  private openFile(number: number): ConfigStoreFile {
+  private openFile(number: number, isSuspect = false): ConfigStoreFile {
     const path = this.pathOf(number);
     const damaged = (reason: string): never => {
       // Damage shows only when its row is read. Without the mark, the node would start and fail again and again.
@@ -135,7 +161,9 @@ export class LmdbConfigStore implements ConfigStore {
     };
     let file: ConfigStoreFile;
     try {
-      file = new ConfigStoreFile(path, damaged);
+      file = new ConfigStoreFile(path, damaged, (looksCutShort) => {
+        if (looksCutShort || isSuspect) readThrough(path);
+      });
     } catch (cause) {
       const message = `${path} cannot be opened: ${(cause as Error).message}. If it is damaged: ${WAY_BACK}`;
       throw new ServerError("cannot-start", message, { cause });

@@ -1,5 +1,13 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { suite } from "uvu";
@@ -67,6 +75,7 @@ test("a view keeps its moment, and sorts keys as JavaScript does", async () => {
     2,
   );
   assert.deepEqual([...view.keys("heads", "a+")], names.filter((name) => name >= "a+").sort());
+  assert.deepEqual([...view.keys("heads", "b"), ...view.keys("locks"), ...view.keys("locks", "a")], []);
   assert.deepEqual([...view.keys("contents")], [0, 9, 10, 2 ** 40]);
   assert.deepEqual([view.get("heads", "a+G+x"), store.get("heads", "a+G+x")], [1, 2]);
   view.release();
@@ -140,6 +149,47 @@ test("a flipped byte is never served, and stops the next start with the way back
 test("a file that is not a store is refused by name", async () => {
   const overwrite = () => writeFileSync(join(directory, "1.mdb"), Buffer.alloc(65_536, 7));
   await assert.rejects(reopen(overwrite), { code: "cannot-start", message: /1\.mdb cannot be opened/ });
+});
+
+const manyRows = () => Array.from({ length: 500 }, (_, id) => ["contents", id, Buffer.alloc(900, id)]);
+const asAfterTwoCrashes = () => writeFileSync(join(directory, "unclosed"), "2");
+
+function ruinPages(byte) {
+  const path = join(directory, "1.mdb");
+  writeFileSync(path, readFileSync(path).fill(byte, 2 ** 18, 2 ** 18 + 2 ** 16));
+}
+
+test("a page of zeros is reported as damage, not as rows that are absent", async () => {
+  await commit(manyRows(), 1);
+  await reopen(() => ruinPages(0));
+  assert.throws(() => {
+    for (const [table, id] of manyRows()) assert.ok(store.get(table, id));
+  }, /1\.mdb is damaged/);
+});
+
+test("a file that was cut short stops the start with its name and the way back", async () => {
+  await commit(manyRows(), 1);
+  await store.close();
+  const path = join(directory, "1.mdb");
+  for (const bytes of [statSync(path).size - 16_384, 100_000]) {
+    truncateSync(path, bytes);
+    assert.throws(() => new LmdbConfigStore(directory), {
+      code: "cannot-start",
+      message: /1\.mdb cannot be opened: .*start the node empty/,
+    });
+  }
+});
+
+test("after crashes in a row a sound file opens, and one with ruined pages is named", async () => {
+  await commit(manyRows(), 7);
+  await reopen(asAfterTwoCrashes);
+  assert.equal(store.openedAtIndex, 7);
+  assert.equal(readFileSync(join(directory, "unclosed"), "utf8"), "1");
+  const ruin = () => {
+    ruinPages(0xa5);
+    asAfterTwoCrashes();
+  };
+  await assert.rejects(reopen(ruin), { code: "cannot-start", message: /1\.mdb cannot be opened/ });
 });
 
 test("a file of another format is refused and left alone", async () => {
