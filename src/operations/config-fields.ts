@@ -24,6 +24,14 @@ const MAX_GRAY_LABELS = 16;
 const MAX_PAGE_SIZE = 500;
 const MAX_PAGE_NUMBER = 2 ** 31 - 1;
 
+/**
+ * Without its optional native addon, msgpackr drops a byte-order mark from the start of a long text at
+ * each decoding. Nodes would then differ on whether a publish changes anything.
+ */
+function freeText(maxLength: number): z.ZodType<string> {
+  return text(maxLength).transform((given) => given.replace(/^\ufeff+/, ""));
+}
+
 export const namespaceSpelling = unsetAs(plainName, "");
 export const configNamespace = namespaceSpelling.transform(canonicalNamespace);
 export const dataId = keyPart(256);
@@ -105,19 +113,19 @@ export function configType(given: string): ConfigType {
 
 /** Null or absent keeps a detail as it is, and "" clears it. */
 const detailFields = {
-  appName: text(128).nullish(),
-  description: text(128).nullish(),
+  appName: freeText(128).nullish(),
+  description: freeText(128).nullish(),
   configTags: commaList(text(64), MAX_TAGS).nullish(),
-  use: text(32).nullish(),
-  effect: text(32).nullish(),
-  schema: text(32_768).nullish(),
+  use: freeText(32).nullish(),
+  effect: freeText(32).nullish(),
+  schema: freeText(32_768).nullish(),
 };
 
 /** All that can be imported. */
 export const contentFields = {
   content,
   type: text(32).nullish(),
-  encryptedDataKey: text(4096).nullish(),
+  encryptedDataKey: freeText(4096).nullish(),
   ...detailFields,
 };
 
@@ -136,7 +144,7 @@ export const writeFields = {
   grayLabels: z
     .object({
       name: keyPart(64).min(1),
-      labels: listOf(z.tuple([text(128), text(128)]), MAX_GRAY_LABELS).refine(
+      labels: listOf(z.tuple([freeText(128), freeText(128)]), MAX_GRAY_LABELS).refine(
         (labels) => labels.length > 0,
         "may not be empty",
       ),

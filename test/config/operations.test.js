@@ -49,6 +49,13 @@ test("a malformed write names its field and never reaches the log", async () => 
   assert.deepEqual(rig.entries, []);
 });
 
+test("a detail saved with a byte-order mark is the same as one without", async () => {
+  const rig = new Rig();
+  const schema = JSON.stringify({ title: "t".repeat(100) });
+  for (const marks of ["\ufeff\ufeff", "\ufeff", ""]) await rig.publish("a", "x", { schema: marks + schema });
+  assert.equal((await rig.run(catalog.listHistory, A)).totalCount, 1);
+});
+
 test("several configs are published in one entry, all or none", async () => {
   const rig = new Rig();
   await rig.publish("a", "old");
