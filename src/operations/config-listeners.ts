@@ -67,6 +67,7 @@ export class ConfigListeners {
     { clock, office }: Surroundings,
     acceptor: number,
     private readonly copies: ConfigCopies,
+    private readonly maxListens = MAX_LISTENS_PER_ACCEPTOR,
   ) {
     this.watch = new Watch(clock, {
       deliver: (topic, interests): void => void this.deliver(configName(topic), interests),
@@ -89,7 +90,8 @@ export class ConfigListeners {
    * is compared, so that no change can fall between the two.
    */
   async add(listener: Listener, listens: Listen[], audience: Audience): Promise<ConfigName[]> {
-    if (this.watch.size >= MAX_LISTENS_PER_ACCEPTOR) {
+    // An SDK answers a notice by listening again, so refusing what it has would keep changes from it.
+    if (this.watch.size >= this.maxListens && !this.hasAll(listener, listens)) {
       throw new ServerError("overloaded", "this node has as many config listeners as it can hold");
     }
     const pending = listens.map(({ md5, ...name }) => {
@@ -108,6 +110,11 @@ export class ConfigListeners {
 
   remove(listener: Listener, name: ConfigName): void {
     this.watch.remove(listener, configKey(name));
+  }
+
+  private hasAll(listener: Listener, listens: Listen[]): boolean {
+    const held = new Set(Array.from(this.watch.ofWatcher(listener), ({ topic }) => topic));
+    return listens.every((listen) => held.has(configKey(listen)));
   }
 
   private index(topic: string, watched: boolean): void {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "uvu";
 import { listListeners } from "#src/operations/config-catalog.js";
 import { listenToConfigs, pollConfigs, stopListening } from "#src/operations/config-clients.js";
+import { ConfigListeners } from "#src/operations/config-listeners.js";
 import { publishConfigs, removeConfig } from "#src/operations/config-writes.js";
 import { FUZZY_OPERATIONS } from "#src/operations/fuzzy.js";
 import { MAX_MATCHES } from "#src/operations/fuzzy-matches.js";
@@ -72,6 +73,17 @@ test("a notice that is not acked is sent again, but not for ever", async () => {
   let count = 0;
   for (let second = 0; second < 70; second++) count += (await told(rig, peer, 1000)).length;
   assert.equal(count, 50);
+});
+
+test("a full acceptor refuses new listens, but lets a listener renew those that it has", async () => {
+  const rig = new Rig();
+  const listeners = new ConfigListeners(rig.world, 1, rig.services.configCopies, 1);
+  const peer = new Peer();
+  const listen = (who) => listeners.add(who, holding("").listens, { ip: "", tag: "", labels: new Map() });
+  await listen(peer);
+  await assert.rejects(listen(new Peer()), { code: "overloaded" });
+  await rig.publish("a", "one");
+  assert.deepEqual(await listen(peer), [{ ...A, namespace: "" }]);
 });
 
 test("a node that lags compares a listener's MD5 only once it has caught up", async () => {

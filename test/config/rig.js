@@ -65,6 +65,7 @@ export class Rig {
     const log = { warn() {}, error: ({ error }) => console.error(error) };
     const trace = { enabled: true, emit: (event) => events.push(event) };
     const world = { clock, office: new PostOffice(clock, "one", () => "one"), status, log, trace };
+    this.world = world;
     this.consensus = {
       view: { role: "leader" },
       isCurrent: false,
