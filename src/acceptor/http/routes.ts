@@ -3,6 +3,7 @@ import { CATALOG_ROUTES } from "./catalog-routes.js";
 import { CLIENT_ROUTES } from "./client-routes.js";
 import { CLUSTER_ROUTES } from "./cluster-routes.js";
 import { CONFIG_ADMIN_ROUTES } from "./config-admin-routes.js";
+import { CONFIG_RELEASE_ROUTES } from "./config-release-routes.js";
 import { CONFIG_ROUTES } from "./config-routes.js";
 import { INSTANCE_ROUTES } from "./instance-routes.js";
 import { NAMESPACE_ROUTES } from "./namespace-routes.js";
@@ -22,6 +23,7 @@ export const ROUTES: readonly Route[] = [
   ...OPERATOR_ROUTES,
   ...CONFIG_ROUTES,
   ...CONFIG_ADMIN_ROUTES,
+  ...CONFIG_RELEASE_ROUTES,
   ...TRANSFER_ROUTES,
   ...NAMESPACE_ROUTES,
   ...CLUSTER_ROUTES,

@@ -1,0 +1,154 @@
+import { quote, ServerError } from "../../base/errors.js";
+import { type ConfigItem, type GrayRule, grayName } from "../../model/config.js";
+import { getGray, getRetention, listGrays, setRetention } from "../../operations/config-catalog.js";
+import {
+  promoteGray,
+  publishConfig,
+  publishConfigs,
+  removeConfig,
+  rollBackConfig,
+} from "../../operations/config-writes.js";
+import { isJsonObject, type JsonObject, parseJson } from "../../wire/json-body.js";
+import type { Call } from "./call.js";
+import { authorIn, configAnd, configIn } from "./config-parameters.js";
+import { detailShape } from "./config-shapes.js";
+import { badParameter } from "./failures.js";
+import { HTTP_LIMITS } from "./limits.js";
+import type { Route } from "./route.js";
+
+/* Ways to release a config for which Nacos has no route. */
+
+const OURS = "/v3/muster/config";
+const CONFLICT: Route["failures"] = { conflict: [409, "conflict"] };
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
+
+const BATCH_FIELDS = new Set(
+  `namespaceId groupName dataId content type appName desc configTags use effect schema
+   encryptedDataKey tag betaIps casMd5 ifAbsent`.split(/\s+/),
+);
+
+function batchEntry(listed: JsonObject, call: Call): JsonObject {
+  // Passing over a misspelled field could drop a condition, or release a beta to everyone.
+  const unknown = Object.keys(listed).find((field) => !BATCH_FIELDS.has(field));
+  if (unknown !== undefined) throw badParameter(quote(unknown), "is not a field of a config");
+  const { namespaceId, groupName, desc, ...rest } = listed;
+  return { ...rest, namespace: namespaceId ?? call.text("namespaceId"), group: groupName, description: desc };
+}
+
+function batchIn(call: Call): JsonObject[] {
+  const { body = Buffer.alloc(0) } = call;
+  const isMarked = BYTE_ORDER_MARK.equals(body.subarray(0, BYTE_ORDER_MARK.length));
+  const listed = parseJson(isMarked ? body.subarray(BYTE_ORDER_MARK.length) : body);
+  if (!Array.isArray(listed) || listed.length === 0 || !listed.every(isJsonObject))
+    throw badParameter("the body", "must be a JSON array of one or more objects");
+  return listed.map((entry) => batchEntry(entry, call));
+}
+
+function labelsIn(call: Call): [string, string][] {
+  return call.list("labels").map((pair) => {
+    const at = pair.indexOf("=");
+    if (at < 1) throw badParameter("labels", "must be k=v,k2=v2");
+    return [pair.slice(0, at).trim(), pair.slice(at + 1).trim()];
+  });
+}
+
+function changeIn(call: Call): object {
+  return { ...configIn(call), srcUser: authorIn(call) };
+}
+
+/** A blank name must not pass for none, which would remove the whole config. */
+function grayIn(call: Call): string {
+  const name = call.text("grayName");
+  if (!name) throw badParameter("grayName", "is required", "missing");
+  return name;
+}
+
+function grayShape(item: ConfigItem): object {
+  const rule = item.gray as GrayRule;
+  return { ...detailShape(item, 3), grayName: grayName(rule), rule };
+}
+
+export const CONFIG_RELEASE_ROUTES: Route[] = [
+  {
+    at: [`POST ${OURS}/batch`],
+    summary: "Publish several configs, all or none, each with its own condition",
+    takes: "namespaceId srcUser",
+    body: "json",
+    maxBodyBytes: HTTP_LIMITS.largeBodyBytes,
+    failures: CONFLICT,
+    serve: (call) =>
+      call.run(publishConfigs, { configs: batchIn(call), srcUser: authorIn(call) }).then(() => true),
+  },
+  {
+    at: [`POST ${OURS}/gray`],
+    summary: "Publish a gray version for the connections that have certain labels",
+    takes: configAnd("name* labels* content* type encryptedDataKey casMd5 srcUser"),
+    maxBodyBytes: HTTP_LIMITS.largeBodyBytes,
+    failures: CONFLICT,
+    async serve(call) {
+      await call.run(publishConfig, {
+        ...changeIn(call),
+        grayLabels: { name: call.text("name"), labels: labelsIn(call) },
+        content: call.parameter("content"),
+        type: call.text("type"),
+        encryptedDataKey: call.text("encryptedDataKey"),
+        casMd5: call.header("casmd5") || call.text("casMd5"),
+      });
+      return true;
+    },
+  },
+  {
+    at: [`GET ${OURS}/gray/list`],
+    summary: "List a config's gray versions in the order in which they are tried",
+    takes: configAnd(),
+    serve: async (call) => (await call.run(listGrays, configIn(call))).map(grayShape),
+  },
+  {
+    at: [`GET ${OURS}/gray`],
+    summary: "Read a gray version",
+    takes: configAnd("grayName*"),
+    async serve(call) {
+      const item = await call.run(getGray, { ...configIn(call), gray: grayIn(call) });
+      if (!item) throw new ServerError("not-found", "no such gray version");
+      return grayShape(item);
+    },
+  },
+  {
+    at: [`DELETE ${OURS}/gray`],
+    summary: "Abandon a gray version",
+    takes: configAnd("grayName* srcUser"),
+    serve: (call) => call.run(removeConfig, { ...changeIn(call), gray: grayIn(call) }).then(() => true),
+  },
+  {
+    at: [`POST ${OURS}/gray/promote`],
+    summary: "Make a gray version the main one",
+    takes: configAnd("grayName* srcUser"),
+    serve: (call) => call.run(promoteGray, { ...changeIn(call), gray: grayIn(call) }).then(() => true),
+  },
+  {
+    at: [`POST ${OURS}/rollback`],
+    summary: "Restore what a history record replaced, or with `to=after` what it wrote",
+    takes: configAnd("nid* to srcUser"),
+    failures: CONFLICT,
+    serve: (call) =>
+      call
+        .run(rollBackConfig, { ...changeIn(call), revisionId: call.number("nid"), to: call.text("to") })
+        .then(() => true),
+  },
+  {
+    at: [`GET ${OURS}/retention`],
+    summary: "Tell how much history is kept, and how much there is",
+    serve: (call) => call.run(getRetention),
+  },
+  {
+    at: [`PUT ${OURS}/retention`],
+    summary: "Set how much history the cluster keeps",
+    takes: "maxAgeMs maxBytes maxBytesPerConfig",
+    serve: (call) =>
+      call.run(setRetention, {
+        maxAgeMs: call.number("maxAgeMs"),
+        maxBytes: call.number("maxBytes"),
+        maxBytesPerConfig: call.number("maxBytesPerConfig"),
+      }),
+  },
+];
