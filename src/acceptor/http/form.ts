@@ -1,4 +1,3 @@
-import { parse } from "fast-querystring";
 import { ServerError } from "../../base/errors.js";
 import { HTTP_LIMITS } from "./limits.js";
 
@@ -7,33 +6,51 @@ export type Parameters = Record<string, string | string[] | undefined>;
 
 export const NO_PARAMETERS: Parameters = Object.freeze(Object.create(null));
 
-const ESCAPED_NON_ASCII = /(?:%[89a-f][\da-f])+/gi;
+const STRAY_PERCENT = /%(?![\da-f]{2})/i;
 
-function hasTooManyPairs(text: string): boolean {
-  let pairs = 1;
-  for (let at = text.indexOf("&"); at >= 0; at = text.indexOf("&", at + 1)) {
-    if (++pairs > HTTP_LIMITS.parameters) return true;
-  }
-  return false;
+const PLUS = 0x2b;
+const SPACE = 0x20;
+
+/** `replace` would hold a piece of text for every space. */
+function withSpaces(text: string): string {
+  const bytes = Buffer.from(text);
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] === PLUS) bytes[at] = SPACE;
+  return bytes.toString();
 }
 
-/** The parser would hand back the escapes of another encoding as they are, to be stored in place of the text. */
-function requireUtf8(text: string): void {
+/** Text with a stray "%" was never escaped, as in the Go SDK's beats, and is kept as sent. */
+function decode(text: string): string {
+  const spaced = text.includes("+") ? withSpaces(text) : text;
+  if (!spaced.includes("%")) return spaced;
   try {
-    for (const [escapes] of text.matchAll(ESCAPED_NON_ASCII)) decodeURIComponent(escapes);
+    return decodeURIComponent(spaced);
   } catch {
+    if (STRAY_PERCENT.test(text)) return text;
     throw new ServerError("invalid", "parameters must be encoded in UTF-8");
   }
 }
 
-/** Reads a query or a form. A value with a stray "%" is kept as sent, as the Go SDK does not escape its beats. */
+/**
+ * Reads a query or a form. The usual parsers join a value piece by piece, which for a large config takes
+ * seconds and hundreds of megabytes, and they let another encoding through damaged.
+ */
 export function parseForm(text: string): Parameters {
   if (text === "") return NO_PARAMETERS;
-  if (text.length > HTTP_LIMITS.parameters && hasTooManyPairs(text)) {
+  const pairs = text.split("&", HTTP_LIMITS.parameters + 1);
+  if (pairs.length > HTTP_LIMITS.parameters) {
     throw new ServerError("invalid", `a request may have at most ${HTTP_LIMITS.parameters} parameters`);
   }
-  if (text.search(ESCAPED_NON_ASCII) >= 0) requireUtf8(text);
-  return parse(text);
+  const parameters: Parameters = Object.create(null);
+  for (const pair of pairs) {
+    const equals = pair.indexOf("=");
+    const name = decode(equals < 0 ? pair : pair.slice(0, equals));
+    const value = equals < 0 ? "" : decode(pair.slice(equals + 1));
+    const earlier = parameters[name];
+    if (earlier === undefined) parameters[name] = value;
+    else if (typeof earlier === "string") parameters[name] = [earlier, value];
+    else earlier.push(value);
+  }
+  return parameters;
 }
 
 /** Reads `multipart/form-data` with at most one file. */
