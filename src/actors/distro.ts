@@ -17,11 +17,15 @@ const FLUSH_MS = 2000;
 /** A letter costs as much as dozens of changes, so the busier a node is, the longer it gathers them. */
 const WINDOW = { leastMs: 2, busyMs: 15, msPerChange: 0.25, mostMs: 100 };
 
+/** For changes that no subscriber on the peer is waiting for. */
+const UNWATCHED_WINDOW = { minWindowMs: 20, maxWindowMs: (): number => 250 };
+
 /** Carries the letters of replication, and shows the rest of the node who answers them. */
 export class DistroActor {
   readonly core: Distro;
   readonly counts = { delivered: 0, lost: 0, changes: 0 };
   private readonly sends: DelayTasks<Peer>;
+  private readonly unhurriedSends: DelayTasks<Peer>;
   private readonly lastChanges = new WeakMap<Peer, number>();
   private cluster: ClusterView | undefined;
   private phase: Phase = "loading";
@@ -40,9 +44,13 @@ export class DistroActor {
     this.sends = new DelayTasks(world.clock, { minWindowMs: WINDOW.leastMs, maxWindowMs }, (peer) =>
       this.send(peer),
     );
-    const schedule = (peer: Peer): void => this.sends.schedule(peer);
+    this.unhurriedSends = new DelayTasks(world.clock, UNWATCHED_WINDOW, (peer) => this.send(peer));
+    const schedule = (peer: Peer, isAwaited: boolean): void =>
+      (isAwaited ? this.sends : this.unhurriedSends).schedule(peer);
     naming.onPublished((publication) => this.core.changed(publication, schedule));
     naming.onTick((expires) => {
+      const watched = naming.takeWatched();
+      if (watched) this.core.setWatched(watched);
       this.core.tick(expires);
       this.review();
     });
@@ -112,7 +120,7 @@ export class DistroActor {
     this.showMembers(cluster);
     let isLevel = true;
     for (const peer of core.peers.values()) {
-      if (peer.isDue) this.sends.schedule(peer);
+      if (peer.isDue) (peer.isPressing || this.onLevel ? this.sends : this.unhurriedSends).schedule(peer);
       isLevel &&= peer.isLevel;
     }
     if (isLevel) this.onLevel?.();

@@ -60,6 +60,7 @@ export class NamingActor {
   private readonly doubted = new Set<string>();
   private readonly overrides: OverrideExpiry;
   private unscannedMs = 0;
+  private watchedHaveChanged = false;
   private readonly watchers = new Map<ServiceKey, Set<number>>();
   private readonly catalogListeners: CatalogListener[] = [];
   private readonly pushes: DelayTasks<ServiceKey>;
@@ -124,6 +125,13 @@ export class NamingActor {
     this.tickListeners.push(listener);
   }
 
+  /** The services that have subscribers here, if they may have changed since the last call. */
+  takeWatched(): Iterable<ServiceKey> | undefined {
+    if (!this.watchedHaveChanged) return undefined;
+    this.watchedHaveChanged = false;
+    return this.watchers.keys();
+  }
+
   private tick(): void {
     const expires = this.pace.tick();
     if (expires) {
@@ -181,6 +189,7 @@ export class NamingActor {
       },
       watch: ({ acceptor, service, watched }) => {
         const acceptors = this.watchers.get(service) ?? new Set();
+        this.watchedHaveChanged = true;
         if (watched) {
           this.watchers.set(service, acceptors.add(acceptor));
           // The acceptor may have answered its subscriber from a copy, and missed a change since.

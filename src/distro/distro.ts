@@ -2,9 +2,11 @@ import type { Owner } from "../model/client.js";
 import { type Holding, type Holdings, type Publication, TICK_MS } from "../model/holding.js";
 import type { NodeId } from "../model/member.js";
 import type { Phase } from "../model/peer-view.js";
+import type { ServiceKey } from "../model/service.js";
 import type { Letter, Offer, Part, Receipt, Verdict } from "./letters.js";
 import { merge } from "./merge.js";
 import { Peer, VANISH_MS } from "./peer.js";
+import { type Watched, watchedOf } from "./watched.js";
 
 /**
  * Keeps every node's copy of every owner's clients current. Each node sends its own to each peer.
@@ -17,6 +19,7 @@ export class Distro {
   /** This node has all that its peers can tell it. Never taken back. */
   isLoaded = false;
   private phase: Phase = "loading";
+  private watched: Watched = watchedOf([]);
   private isInformed = false;
   /** Since the first peer was known, and then since loading ended. */
   private waitedMs = 0;
@@ -47,13 +50,18 @@ export class Distro {
     for (const peer of this.peers.values()) peer.hasNews = true;
   }
 
+  setWatched(services: Iterable<ServiceKey>): void {
+    this.watched = watchedOf(services);
+    for (const peer of this.peers.values()) peer.hasNews = true;
+  }
+
   /** Calls `due` with each peer that has to be told. */
-  changed(publication: Publication, due: (peer: Peer) => void): void {
+  changed(publication: Publication, due: (peer: Peer, isAwaited: boolean) => void): void {
     for (const peer of this.peers.values()) {
       const feed = peer.feeds.get(publication.client.holding);
       if (!feed) continue;
       if (!feed.note(publication)) this.counts.droppedBacklogs++;
-      due(peer);
+      due(peer, peer.awaits(publication.service.key));
     }
   }
 
@@ -95,7 +103,10 @@ export class Distro {
       const direct = from?.letter?.epoch === owner.epoch && !from.isCutOff;
       return { owner, sequence, whole: standing !== "partial", direct };
     });
+    const watched = peer.toldWatched === this.watched ? undefined : this.watched;
+    peer.toldWatched = this.watched;
     return {
+      watched,
       epoch: this.holdings.own.owner.epoch,
       phase: this.phase,
       informed: this.isInformed,

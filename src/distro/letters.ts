@@ -1,6 +1,7 @@
 import type { Owner } from "../model/client.js";
 import type { Phase } from "../model/peer-view.js";
 import type { Changes } from "./changes.js";
+import type { Watched } from "./watched.js";
 
 /* What nodes say to each other. Add fields to these; never change the meaning of one. */
 
@@ -45,6 +46,8 @@ export interface Letter {
   offers: Offer[];
   /** The epochs of the receiver's offers that the sender takes up. */
   wants: string[];
+  /** Left out if the receiver has it already. */
+  watched: Watched | undefined;
   parts: Part[];
 }
 

@@ -1,8 +1,10 @@
 import type { Owner } from "../model/client.js";
 import { type Holding, type Holdings, TICK_MS } from "../model/holding.js";
 import type { NodeId } from "../model/member.js";
+import type { ServiceKey } from "../model/service.js";
 import { Feed } from "./feed.js";
 import type { Letter, Part, Receipt } from "./letters.js";
+import { isWatched, type Watched } from "./watched.js";
 
 /** With nothing to say, a node still writes to each peer this often. */
 const VERIFY_MS = 1000;
@@ -15,7 +17,7 @@ export const VANISH_MS = 4000;
 export class Peer {
   readonly feeds = new Map<Holding, Feed>();
   /** Its latest, without the parts. */
-  letter: Omit<Letter, "parts"> | undefined;
+  letter: Omit<Letter, "parts" | "watched"> | undefined;
   /** A letter of its previous run may still be on its way. */
   pastEpoch: string | undefined;
   /** Since its last letter came. */
@@ -24,6 +26,11 @@ export class Peer {
   answered: boolean | undefined;
   /** There is something to say besides what the feeds have. */
   hasNews = true;
+  /** What it was last sent of this node's subscribers. */
+  toldWatched: Watched | undefined;
+  private watched: Watched | undefined;
+  /** A subscriber there is waiting for one of the changes not yet sent. */
+  private isAwaited = false;
   /** The feeds whose parts are in the one letter that may be on its way. */
   private sending: Feed[] | undefined;
   private sinceSentMs = 0;
@@ -56,6 +63,11 @@ export class Peer {
     return !this.resting && this.hasUnsent;
   }
 
+  /** Otherwise what is due can wait for more to join it. */
+  get isPressing(): boolean {
+    return this.isAwaited || this.hasNews || this.sinceSentMs >= VERIFY_MS || this.isBehind;
+  }
+
   get isBehind(): boolean {
     return this.answered === true && [...this.feeds.values()].some((feed) => feed.isBehind);
   }
@@ -75,16 +87,25 @@ export class Peer {
     return (this.letter?.epoch ?? epoch) === epoch;
   }
 
+  /** Notes that a service has changed, and returns whether a subscriber there waits for any change so far. */
+  awaits(service: ServiceKey): boolean {
+    this.isAwaited ||= !this.watched || isWatched(this.watched, service);
+    return this.isAwaited;
+  }
+
   tick(): void {
     this.silentMs += TICK_MS;
     this.sinceSentMs += TICK_MS;
   }
 
-  heard({ parts: _parts, ...letter }: Letter): void {
+  heard({ parts: _parts, watched, ...letter }: Letter): void {
     if (letter.epoch !== this.letter?.epoch) {
       this.pastEpoch = this.letter?.epoch;
       this.hasNews = true;
+      this.toldWatched = this.watched = undefined;
     }
+    // Copied, as it is a view of the whole letter.
+    if (watched) this.watched = new Uint8Array(watched);
     // It is evidently back. One that writes all along and cannot be written to is left to its rest.
     if (!this.isHeard || letter.epoch !== this.letter?.epoch) this.resting = false;
     this.letter = letter;
@@ -102,7 +123,7 @@ export class Peer {
   takeParts(): Part[] {
     this.sending = [...this.feeds.values()];
     this.sinceSentMs = 0;
-    this.hasNews = false;
+    this.hasNews = this.isAwaited = false;
     return this.sending.map((feed) => feed.take(this.answered === false));
   }
 
@@ -116,6 +137,7 @@ export class Peer {
     // A first failure is tried again at once: it may only have been an old link to a node that restarted.
     this.resting = receipt ? receipt.some(({ type }) => type === "stale") : this.answered === false;
     this.hasNews ||= !receipt;
+    if (!receipt) this.toldWatched = undefined;
     this.answered = receipt !== undefined;
     this.sending = undefined;
   }

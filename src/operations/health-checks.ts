@@ -112,7 +112,7 @@ export const readSwitches = operation({
 
 export const setSwitches = operation({
   name: "switches.set",
-  input: z.object({ healthChecks: z.boolean() }),
+  input: z.union([z.object({ healthChecks: z.boolean() }), z.object({ expireInstances: z.boolean() })]),
   claims: () => [ADMINISTER],
   handle: (changes, _caller, { consensus }) => consensus.propose<null>("switches", changes),
 });

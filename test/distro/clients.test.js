@@ -270,4 +270,24 @@ story(
   },
 );
 
+story(
+  "changes that no subscriber waits for travel in few letters, and hold up no other",
+  3,
+  ({ cluster, world, nodes: [a, b] }) => {
+    const { instance } = world.grpc(a);
+    const unwatched = "public@@G@@batch-jobs";
+    const { counts } = a.run.distro;
+    const before = counts.delivered;
+    for (let weight = 1; weight <= 2000; weight++) {
+      a.run.core.connections.publish("job", unwatched, [{ ...instance, weight }]);
+      cluster.run(1);
+    }
+    assert.ok(counts.delivered - before < 40);
+    world.grpc(a);
+    cluster.run(5);
+    assert.ok(world.lists());
+    assert.equal(b.run.core.hosts(unwatched)[0].weight, 2000);
+  },
+);
+
 test.run();

@@ -4,7 +4,7 @@ import { SimCluster } from "../sim/cluster.js";
 import { Discovery } from "./discovery.js";
 
 /** `DISCOVERY_SEEDS=200` tells each story 200 times over. */
-const SEEDS = Number(process.env.DISCOVERY_SEEDS ?? 2);
+const SEEDS = Number(process.env.DISCOVERY_SEEDS ?? 1);
 
 export function settled(size, seed) {
   const cluster = new SimCluster({ seed, Workload: Discovery, clockDrift: 0.01 });

@@ -151,7 +151,18 @@ test("a cut link is bridged, a partition heals, and a dead node's providers go a
     await listed(rig.nodes, [3, 4, 5, 6]);
     assert.not.ok(subscriber.lists.some(({ hosts }) => hosts.some(({ port }) => port <= 2)));
 
+    const expire = async (value) => {
+      const url = `http://${b.address}/nacos/v1/ns/operator/switches?entry=expireInstance&value=${value}`;
+      await patiently(async () => assert.ok((await fetch(url, { method: "PUT" })).ok));
+    };
+    await expire(false);
     await rig.kill([a]);
+    await patiently(async () => assert.is(await metric(c, "muster_distro_owners_in_grace"), 1));
+    const pausedFor = () => metric(c, "muster_expiry_paused_seconds_total");
+    const pastGrace = (await pausedFor()) + 2;
+    await patiently(async () => assert.ok((await pausedFor()) > pastGrace));
+    await listed([c], [3, 4, 5, 6]);
+    await expire(true);
     await subscriber.pushed(at(3, 6));
   }));
 

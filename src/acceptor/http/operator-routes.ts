@@ -24,10 +24,12 @@ async function setSwitch(call: Call): Promise<string> {
   const entry = call.text("entry") as string;
   if (entry === "check" || entry === "healthCheckEnabled") {
     await call.run(setSwitches, { healthChecks: call.boolean("value") });
+  } else if (entry === "expireInstance") {
+    await call.run(setSwitches, { expireInstances: call.boolean("value") });
   } else if (!Object.hasOwn(FIXED_SWITCHES, entry)) {
     throw new ServerError(
       "unsupported",
-      `there is no switch ${quote(entry)}; only healthCheckEnabled can be changed`,
+      `there is no switch ${quote(entry)}; only healthCheckEnabled and expireInstance can be changed`,
     );
   } else if (call.text("value")?.toLowerCase() !== String(FIXED_SWITCHES[entry])) {
     throw new ServerError("unsupported", `${entry} is always ${FIXED_SWITCHES[entry]}`);
@@ -62,14 +64,14 @@ export const OPERATOR_ROUTES: Route[] = [
   {
     at: under(OPERATOR, "GET", "/switches"),
     summary: "Read the switches",
-    serve: async (call) => ({
-      ...FIXED_SWITCHES,
-      healthCheckEnabled: (await call.run(readSwitches)).healthChecks,
-    }),
+    async serve(call): Promise<object> {
+      const { healthChecks, expireInstances } = await call.run(readSwitches);
+      return { ...FIXED_SWITCHES, healthCheckEnabled: healthChecks, expireInstance: expireInstances };
+    },
   },
   {
     at: under(OPERATOR, "PUT", "/switches"),
-    summary: "Turn active health checks on or off for the whole cluster",
+    summary: "Turn active health checks, or expiry, on or off for the whole cluster",
     takes: "entry* value*",
     serve: setSwitch,
   },
