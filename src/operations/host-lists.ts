@@ -95,7 +95,6 @@ export class HostLists {
     const held = this.copies.get(cacheKey);
     const copy = this.naming
       .ask("hosts", { service, selection, heldRevision: held?.list.revision })
-      .finally(() => this.fetches.delete(cacheKey))
       .then((list) => {
         const fresh: Copy = {
           slot,
@@ -106,7 +105,9 @@ export class HostLists {
         };
         this.copies.set(cacheKey, fresh);
         return fresh;
-      });
+      })
+      // Only now, or a fetch begun in between would take its time from the copy before this one.
+      .finally(() => this.fetches.delete(cacheKey));
     this.fetches.set(cacheKey, { stamp, copy, next: undefined });
     return copy;
   }
