@@ -45,7 +45,8 @@ export interface Thread {
 }
 
 const SHARED_WORKER = "node";
-const HEAP_MB = { least: 64, most: 8192 };
+/** The least has room for the costliest single request that the limits allow. */
+const HEAP_MB = { least: 192, most: 8192 };
 
 export function threadsOf({ acceptors, placement, memoryMb }: Settings): Thread[] {
   return (Object.keys(THREAD_KINDS) as Thread["kind"][]).flatMap((kind) => {

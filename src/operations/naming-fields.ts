@@ -7,12 +7,14 @@ import { DEFAULT_GROUP, type ServiceKey, type ServiceName, serviceKey } from "..
 import { isJsonObject, type JsonObject } from "../wire/json-body.js";
 import { groupName, namespaceId, plainName, text, unsetAs, wholeNumber } from "./fields.js";
 
+/* Half a surrogate pair has no UTF-8 form, so a name with one would reach peers and the disk as another name. */
+
 export const serviceFields = {
   namespace: namespaceId,
   groupName: unsetAs(groupName, DEFAULT_GROUP),
   serviceName: text(512).regex(
-    /^(?!@|.*@@)[^\s\u4e00-\u9fa5]+$/,
-    "may not start with @ or hold @@, white space or Chinese characters",
+    /^(?!@|.*@@)[^\s\u4e00-\u9fa5\p{Cs}]+$/u,
+    "may not start with @ or hold @@, white space, Chinese characters or half a surrogate pair",
   ),
 };
 
@@ -81,7 +83,10 @@ export const metadata = z
   });
 
 export const addressFields = {
-  ip: text(128).regex(/^[^\s\u4e00-\u9fa5]+$/, "may not hold white space or Chinese characters"),
+  ip: text(128).regex(
+    /^[^\s\u4e00-\u9fa5\p{Cs}]+$/u,
+    "may not hold white space, Chinese characters or half a surrogate pair",
+  ),
   port: unsetAs(wholeNumber(0, 65_535), 0),
   clusterName: unsetAs(plainName, DEFAULT_CLUSTER),
 };

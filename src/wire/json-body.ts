@@ -5,6 +5,7 @@ import { LIMITS } from "../base/limits.js";
 export type JsonObject = Record<string, unknown>;
 
 const QUOTE = 0x22;
+const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
 /** Setting this bit turns `[` into `{` and `]` into `}`. */
 const CURLY = 0x20;
@@ -22,21 +23,24 @@ function hasFewBrackets(bytes: Buffer): boolean {
   return true;
 }
 
-/** Checked before parsing, since megabytes of `[` would hold the thread for seconds. */
-function nestsTooDeep(bytes: Buffer): boolean {
-  if (hasFewBrackets(bytes)) return false;
+/** Checked before parsing, since megabytes of `[` or `{},` would hold the thread for seconds and fill its heap. */
+function checkShape(bytes: Buffer): void {
+  if (bytes.length <= LIMITS.jsonValues && hasFewBrackets(bytes)) return;
   let depth = 0;
+  let values = 0;
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at] as number;
+    const opens = (byte | CURLY) === OPEN;
     if (byte === QUOTE) {
       for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-    } else if ((byte | CURLY) === OPEN) {
-      if (++depth > LIMITS.jsonDepth) return true;
     } else if ((byte | CURLY) === CLOSE) {
       depth--;
+    } else if (opens && ++depth > LIMITS.jsonDepth) {
+      throw new ServerError("invalid", `the body nests deeper than ${LIMITS.jsonDepth} levels`);
+    } else if ((opens || byte === COMMA) && ++values > LIMITS.jsonValues) {
+      throw new ServerError("invalid", `the body has more than ${LIMITS.jsonValues} values`);
     }
   }
-  return false;
 }
 
 export function isJsonObject(value: unknown): value is JsonObject {
@@ -45,8 +49,7 @@ export function isJsonObject(value: unknown): value is JsonObject {
 
 export function parseJson(bytes: Buffer): unknown {
   if (!isUtf8(bytes)) throw new ServerError("invalid", "the body is not UTF-8");
-  if (nestsTooDeep(bytes))
-    throw new ServerError("invalid", `the body nests deeper than ${LIMITS.jsonDepth} levels`);
+  checkShape(bytes);
   try {
     return JSON.parse(bytes.toString());
   } catch (cause) {
@@ -59,4 +62,10 @@ export function parseJsonObject(bytes: Buffer): JsonObject {
   const value = parseJson(bytes);
   if (!isJsonObject(value)) throw new ServerError("invalid", "the body is not a JSON object");
   return value;
+}
+
+/** Ends an unclosed JSON object, which has a field already, with more fields. */
+export function closeObject(opening: string, fields: object): string {
+  const rest = JSON.stringify(fields).slice(1);
+  return `${opening}${rest === "}" ? "" : ","}${rest}`;
 }

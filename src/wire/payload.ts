@@ -1,6 +1,8 @@
 import { fileURLToPath } from "node:url";
 import type { MethodDefinition } from "@grpc/grpc-js";
 import protobuf from "protobufjs";
+import { ServerError } from "../base/errors.js";
+import { LIMITS } from "../base/limits.js";
 
 /** One gRPC message. Its body is UTF-8 JSON of the named type. */
 export interface Payload {
@@ -17,6 +19,7 @@ interface PayloadMessage {
 
 const schema = protobuf.loadSync(fileURLToPath(new URL("../../../proto/nacos.proto", import.meta.url)));
 const payloadType = schema.lookupType("Payload");
+const METADATA_FIELD = payloadType.fields.metadata?.id;
 const EMPTY = Buffer.alloc(0);
 
 export function encodePayload(
@@ -30,8 +33,23 @@ export function encodePayload(
     .finish() as Buffer;
 }
 
-/** Throws if the bytes are not protobuf. */
+/** Counted before decoding, since a million tiny headers would hold the thread for seconds. The field may repeat. */
+function checkMetadataSize(bytes: Buffer): void {
+  const reader = protobuf.Reader.create(bytes);
+  let metadataBytes = 0;
+  while (reader.pos < reader.len) {
+    const start = reader.pos;
+    const tag = reader.uint32();
+    reader.skipType(tag & 7);
+    if (tag >>> 3 === METADATA_FIELD) metadataBytes += reader.pos - start;
+    if (metadataBytes > LIMITS.headerBytes)
+      throw new ServerError("invalid", `the message's headers are larger than ${LIMITS.headerBytes} bytes`);
+  }
+}
+
+/** Throws a `ServerError` for oversized headers, and another error if the bytes are not protobuf. */
 export function decodePayload(bytes: Buffer): Payload {
+  if (bytes.length > LIMITS.headerBytes) checkMetadataSize(bytes);
   const { metadata, body } = payloadType.decode(bytes) as unknown as PayloadMessage;
   return {
     type: metadata?.type ?? "",

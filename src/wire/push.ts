@@ -1,3 +1,4 @@
+import { closeObject } from "./json-body.js";
 import { encodePayload } from "./payload.js";
 
 /** A request from server to client. An ack is matched within its connection, so many can share one push. */
@@ -23,8 +24,5 @@ export function encodePushWith(
 }
 
 export function encodePush(type: string, module: PushModule, fields: object = {}): Push {
-  const rest = JSON.stringify(fields).slice(1);
-  return encodePushWith(type, module, (opening) =>
-    Buffer.from(`${opening}${rest === "}" ? "" : ","}${rest}`),
-  );
+  return encodePushWith(type, module, (opening) => Buffer.from(closeObject(opening, fields)));
 }

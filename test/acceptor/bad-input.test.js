@@ -1,11 +1,11 @@
 import { connect as connectTcp } from "node:net";
 import fc from "fast-check";
 import * as assert from "uvu/assert";
-import { decodeMessage } from "#src/client/messages.js";
+import { decodeMessage, encodeMessage } from "#src/client/messages.js";
 import { addressesOf, connectNaming, nodeSuite, service } from "../support/naming.js";
 import { metric } from "../support/server.js";
 
-const test = nodeSuite("bad input over gRPC");
+const test = nodeSuite("bad input over gRPC", { memoryMb: 256 });
 const GOOD = { ip: "127.0.0.1", port: 80 };
 const registration = (fields, instance) => ({
   ...service("bad"),
@@ -32,6 +32,7 @@ const REFUSALS = [
   [Buffer.from("[]"), UNDECODABLE, /not a JSON object/],
   [Buffer.from([0x7b, 0x22, 0xff, 0x22, 0x3a, 0x31, 0x7d]), UNDECODABLE, /not UTF-8/],
   [Buffer.from(`{"a":${"[".repeat(5_000_000)}`), UNDECODABLE, /deeper than 32/],
+  [Buffer.from(`{"a":[${"{},".repeat(5_000_000)}{}]}`), UNDECODABLE, /more than 500000 values/],
   [registration({}, { port: "eighty" }), UNDECODABLE, /instance.port must be of type number/],
   [
     registration({}, { metadata: { key: {} } }),
@@ -43,6 +44,8 @@ const REFUSALS = [
   [registration({ serviceName: "" }), TYPED, /serviceName is required/],
   [registration({ serviceName: "a@@b" }), TYPED, /serviceName may not/],
   [registration({ serviceName: "a\nb" }), TYPED, /serviceName may not/],
+  [registration({ serviceName: "a\ud800" }), TYPED, /serviceName may not/],
+  [registration({}, { ip: "a\ud800" }), TYPED, /instance.ip may not/],
   [registration({ serviceName: "s".repeat(513) }), TYPED, /serviceName is longer than 512/],
   [registration({ namespace: "a/b" }), TYPED, /namespace may hold only/],
   [registration({ groupName: "a@b" }), TYPED, /groupName may hold only/],
@@ -81,7 +84,7 @@ test("a batch with one bad instance, or too many, changes nothing", async ({ con
   const refusal = (instances) =>
     client.registerBatch(service("batch"), instances).then(assert.unreachable, String);
   assert.match(await refusal([{ ...GOOD, port: 81 }, { port: 82 }]), /instances.1.ip is required/);
-  assert.match(await refusal(Array(1_000_000).fill({})), /instances has more than 20000 items/);
+  assert.match(await refusal(Array(20_001).fill({})), /instances has more than 20000 items/);
   assert.equal(addressesOf(await client.query(service("batch"))), ["127.0.0.1:80"]);
 });
 
@@ -117,6 +120,23 @@ test("an oversized message fails its own call only", async ({ connect }) => {
     .then(assert.unreachable, String);
   assert.match(error, /RESOURCE_EXHAUSTED/);
   await client.request("HealthCheckRequest");
+});
+
+test("the costliest bodies within the limits fit the smallest heap", async ({ connect }) => {
+  const client = await connect();
+  const shapes = Array.from({ length: 249_000 }, (_, index) => `{"key-${index}":1.5}`);
+  for (const value of [`[${shapes}]`, `"服${"x".repeat(16_000_000)}"`]) {
+    const { type } = await client.send("HealthCheckRequest", Buffer.from(`{"a":${value}}`));
+    assert.is(type, "HealthCheckResponse");
+  }
+});
+
+test("oversized headers are refused, also when they are sent in parts", async ({ connect }) => {
+  const client = await connect();
+  const part = encodeMessage("HealthCheckRequest", {}, { key: "x".repeat(40_000) });
+  assert.is(decodeMessage(await client.exchange(part)).type, "HealthCheckResponse");
+  const { body } = decodeMessage(await client.exchange(Buffer.concat([part, part])));
+  assert.equal([body.errorCode, body.message], [502, "the message's headers are larger than 65536 bytes"]);
 });
 
 test("bytes that are not HTTP/2 get their connection closed", async ({ server }) => {

@@ -154,7 +154,7 @@ test("names and metadata come back as they were sent, whatever they hold", async
   const client = await connect();
   const metadata = JSON.parse('{"__proto__":"a","constructor":"b","\\"\\\\\\n":"服务\\u2028\\ud83d\\ude00"}');
   metadata.large = "x".repeat(65_000);
-  for (const name of ["__proto__", "constructor", 'a"b\\c', "providers:com.shop.Orders:1.0:"]) {
+  for (const name of ["__proto__", "constructor", 'a"b\\c', "providers:com.shop.Orders:1.0:", "😀"]) {
     const where = { namespace: "__proto__", groupName: "__proto__", serviceName: name };
     await client.register(where, {
       ip: 'h"\\',

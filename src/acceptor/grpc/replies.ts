@@ -1,5 +1,6 @@
 import type { ErrorCode, ServerError } from "../../base/errors.js";
 import { InputError } from "../../operations/input-error.js";
+import { closeObject } from "../../wire/json-body.js";
 import type { Outgoing, Piece } from "../../wire/reply-writer.js";
 import type { Refusal, Route } from "./route.js";
 
@@ -12,6 +13,7 @@ export const ERROR_CODES = {
   unknownType: 302,
   wrongModule: -401,
   undecodable: 502,
+  busy: 503,
 } as const;
 
 const REFUSALS: Record<ErrorCode, [Refusal["form"], number]> = {
@@ -20,8 +22,8 @@ const REFUSALS: Record<ErrorCode, [Refusal["form"], number]> = {
   "not-found": ["typed", 404],
   // Typed, because that is what makes the Java SDK log in again.
   denied: ["typed", 403],
-  unavailable: ["error-response", 503],
-  overloaded: ["typed", 503],
+  unavailable: ["error-response", ERROR_CODES.busy],
+  overloaded: ["typed", ERROR_CODES.busy],
   // Typed, because a retry could undo a later write.
   "outcome-unknown": ["typed", 500],
   unsupported: ["typed", 501],
@@ -39,9 +41,7 @@ export function refusalOf(error: ServerError, route: Route): Refusal {
 }
 
 export function encodeSuccess(type: string, reply: object | Piece[]): Outgoing {
-  if (Array.isArray(reply)) return { type, body: reply };
-  const rest = JSON.stringify(reply).slice(1);
-  return { type, body: [`${SUCCESS_OPENING}${rest === "}" ? "" : ","}${rest}`] };
+  return { type, body: Array.isArray(reply) ? reply : [closeObject(SUCCESS_OPENING, reply)] };
 }
 
 export function encodeRefusal(

@@ -15,6 +15,7 @@ import { type Outgoing, writeReply } from "../../wire/reply-writer.js";
 import type { Sessions } from "../sessions.js";
 import { serveBiStream } from "./bi-stream.js";
 import { answer } from "./unary.js";
+import { UnreadReplies } from "./unread-replies.js";
 
 const CLOSED = { code: GrpcStatus.UNAVAILABLE, details: "the connection has closed" };
 
@@ -28,6 +29,7 @@ export function createSdkListener(sessions: Sessions, dispatcher: Dispatcher, st
     "grpc.max_receive_message_length": LIMITS.messageBytes,
     "grpc.max_concurrent_streams": LIMITS.callsPerConnection,
   });
+  const unread = new UnreadReplies();
   // With no handler, `requestStream` answers UNIMPLEMENTED, as it does in Nacos.
   grpc.addService(
     { ...SDK_METHODS, request: { ...SDK_METHODS.request, responseSerialize: writeReply } },
@@ -35,7 +37,9 @@ export function createSdkListener(sessions: Sessions, dispatcher: Dispatcher, st
       request(call: ServerUnaryCall<Buffer, Outgoing>, respond: sendUnaryData<Outgoing>): void {
         const session = sessions.find(call.getPeer());
         if (session)
-          void answer(call.request, session, dispatcher, status).then((reply) => respond(null, reply));
+          void answer(call.request, session, dispatcher, status).then((reply) =>
+            respond(null, unread.admit(session, call, reply)),
+          );
         else respond(CLOSED);
       },
       requestBiStream(stream: ServerDuplexStream<Buffer, Buffer>): void {

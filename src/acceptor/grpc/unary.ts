@@ -22,8 +22,9 @@ export async function answer(
   let payload: Payload;
   try {
     payload = decodePayload(bytes);
-  } catch {
-    return encodeError(ERROR_CODES.undecodable, "the message is not a Payload");
+  } catch (error) {
+    const why = error instanceof ServerError ? error.message : "the message is not a Payload";
+    return encodeError(ERROR_CODES.undecodable, why);
   }
 
   const { heldBy } = status;
