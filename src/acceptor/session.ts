@@ -71,7 +71,10 @@ export class Session implements Connection {
   }
 
   streamEnded(stream: Writable): void {
-    if (this.stream === stream) this.stream = undefined;
+    if (this.stream !== stream) return;
+    this.stream = undefined;
+    // grpc-js never calls back the writes of a cancelled stream.
+    this.unsentBytes = 0;
   }
 
   /** A first call can overtake the setup, which travels on another stream. */
@@ -88,15 +91,16 @@ export class Session implements Connection {
   }
 
   push({ id, payload }: Push, ackTimeoutMs: number, settled: (acked: boolean) => void): void {
-    if (!this.stream || this.blocked) {
+    const { stream } = this;
+    if (!stream || this.blocked) {
       settled(false);
       return;
     }
     this.unacked.set(id, { settled, timer: this.clock.after(ackTimeoutMs, () => this.settle(id, false)) });
     const { length } = payload;
     this.unsentBytes += length;
-    this.stream.write(payload, () => {
-      this.unsentBytes -= length;
+    stream.write(payload, () => {
+      if (this.stream === stream) this.unsentBytes -= length;
     });
   }
 

@@ -127,6 +127,25 @@ stalls(
   },
 );
 
+stalls("is pushed to again if it gives that stream up for a new one", async ({ connect, server }) => {
+  const failed = () => metric(server, "muster_pushes_total", "failed");
+  await (await connect()).registerBatch(service("renewed"), large(1));
+  const before = await failed();
+  const { transport, stream } = await stalledSubscriber(server, service("renewed"));
+  await eventually(async () => assert.ok((await failed()) > before + 80), 60_000);
+  stream.cancel();
+
+  const renewed = transport.openStream(SDK_METHODS.requestBiStream).on("error", () => {});
+  const types = [];
+  renewed.on("data", (bytes) => types.push(decodeMessage(bytes).type));
+  await eventually(() => {
+    // A setup counts only once the server has seen the first stream end.
+    renewed.write(encodeMessage("ConnectionSetupRequest", {}));
+    assert.is(types[0], "NotifySubscriberRequest");
+  });
+  transport.close();
+});
+
 stalls.run();
 
 const crowd = nodeSuite("a stalled subscriber among many", { acceptors: 2, pushAckTimeoutMs: 60_000 });
