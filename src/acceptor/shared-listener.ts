@@ -44,7 +44,7 @@ export async function listenAlongside(listeners: Server[], descriptors: number[]
       await once(listener.listen(handle, BACKLOG), "listening");
     }
   } finally {
-    child.kill();
+    // False if it has exited already, as when a signal went to the whole process group.
+    if (child.kill()) await once(child, "exit");
   }
-  await once(child, "exit");
 }

@@ -1,18 +1,28 @@
-import { type Logger, pino } from "pino";
+import { type DestinationStream, type Logger, pino } from "pino";
 import type { Settings } from "./settings/resolve.js";
 
 const STANDARD_ERROR = 2;
 
+/** A line that cannot be written, as on a full disk, is dropped with the stream that would hoard it. */
+function standardError(format: (line: string) => string): DestinationStream {
+  let stream: DestinationStream | undefined;
+  const drop = (): void => {
+    stream = undefined;
+  };
+  return {
+    write(line: string): void {
+      stream ??= pino.destination({ dest: STANDARD_ERROR, sync: true }).on("error", drop);
+      stream.write(format(line));
+    },
+  };
+}
+
 export async function createLogger({ logLevel, logFormat }: Settings): Promise<Logger> {
-  const readable = logFormat === "text" || (logFormat === "auto" && process.stderr.isTTY);
-  const destination = readable
-    ? (await import("pino-pretty")).build({
-        destination: STANDARD_ERROR,
-        sync: true,
-        singleLine: true,
-        colorize: process.stderr.isTTY === true,
-      })
-    : pino.destination({ dest: STANDARD_ERROR, sync: true });
+  const isTerminal = process.stderr.isTTY === true;
+  const readable = logFormat === "text" || (logFormat === "auto" && isTerminal);
+  const format = readable
+    ? (await import("pino-pretty")).prettyFactory({ singleLine: true, colorize: isTerminal })
+    : String;
   return pino(
     {
       level: logLevel,
@@ -20,6 +30,6 @@ export async function createLogger({ logLevel, logFormat }: Settings): Promise<L
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level): object => ({ level }) },
     },
-    destination,
+    standardError(format),
   );
 }

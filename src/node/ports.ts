@@ -17,8 +17,11 @@ interface WantedPorts {
   clusterPort?: number | undefined;
 }
 
-/** Below the range that systems give to outgoing connections, so that none takes a port before we do. */
-const FREE_PORTS = { from: 10_000, to: 31_000 };
+/**
+ * Above 10080, which `fetch` and browsers refuse, and below the range that systems give to outgoing
+ * connections, so that none takes a port before we do.
+ */
+const FREE_PORTS = { from: 10_100, to: 31_000 };
 const ATTEMPTS = 50;
 const HIGHEST_PORT = 65_535;
 

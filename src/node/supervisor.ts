@@ -12,6 +12,8 @@ import type { Settings } from "./settings/resolve.js";
 import { type Channels, openOffice, type WorkerOrders } from "./worker-orders.js";
 
 const ENTRY = new URL("../../workers/actors.js", import.meta.url);
+/** Workers inherit the host's flags, and under `--input-type` refuse to run a file. A list may hold no V8 flag. */
+const WORKER_FLAGS = process.execArgv.some((flag) => flag.startsWith("--input-type")) ? [] : undefined;
 /** Nothing is lost by cutting a stop short: the next start recovers as after a crash. */
 const STOP_DEADLINE_MS = 15_000;
 
@@ -115,6 +117,7 @@ export class Supervisor {
     const hosted = this.threads.filter(({ worker }) => worker === orders.worker);
     const worker = new Worker(ENTRY, {
       name: orders.worker,
+      execArgv: WORKER_FLAGS,
       workerData: orders,
       transferList: Object.values(orders.channels),
       resourceLimits: { maxOldGenerationSizeMb: hosted.reduce((sum, { heapMb }) => sum + heapMb, 0) },
