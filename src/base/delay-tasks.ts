@@ -47,10 +47,6 @@ export class DelayTasks<Key> {
     this.windows.delete(key);
   }
 
-  cancelAll(): void {
-    for (const key of this.windows.keys()) this.cancel(key);
-  }
-
   private close(key: Key, window: Window): void {
     if (this.windows.get(key) !== window) return;
     if (!window.due) {
