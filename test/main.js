@@ -52,6 +52,7 @@ async function runFile(file) {
     `${failed ? "FAILED" : "ok    "} ${file}: ${passed} passed${skipped ? `, ${skipped} SKIPPED` : ""} in ${seconds} s`,
   );
   if (failed) console.log(output);
+  if (failed && code === 0) console.log("If a hook threw, `suite` from test/support/uvu.js shows why.\n");
   return { passed, failed, skipped };
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { suite } from "uvu";
 import { httpOf } from "../http/support.js";
 import { startTestServer } from "../support/server.js";
+import { suite } from "../support/uvu.js";
 
 export const ADMIN_PASSWORD = "the administrator's password";
 export const WITH_LOGIN = { auth: "on", adminPassword: ADMIN_PASSWORD };

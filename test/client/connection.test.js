@@ -1,11 +1,11 @@
 import { rejects } from "node:assert/strict";
 import { once } from "node:events";
-import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { parseAddress } from "#src/client/address.js";
 import { Connection } from "#src/client/index.js";
 import { LeanTransport } from "#src/load/lean-transport.js";
 import { eventually } from "../support/eventually.js";
+import { suite } from "../support/uvu.js";
 import { OK, startScriptedServer } from "./scripted-server.js";
 
 const servers = [];

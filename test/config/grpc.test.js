@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { suite } from "uvu";
 import { MAX_CONTENT_BYTES } from "#src/model/config.js";
 import { md5 } from "../support/config-commands.js";
 import { connect } from "../support/config-sdk.js";
 import { eventually } from "../support/eventually.js";
 import { metric, startTestServer } from "../support/server.js";
+import { suite } from "../support/uvu.js";
 
 const test = suite("configs over gRPC");
 const SUCCESS = { resultCode: 200, errorCode: 0, success: true };

@@ -10,13 +10,13 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { suite } from "uvu";
 import { ConfigMachine } from "#src/config/machine.js";
 import { LmdbConfigStore } from "#src/storage/config-store.js";
 import { ConfigStoreFile } from "#src/storage/config-store-file.js";
 import { originAt, writeOf } from "../support/config-commands.js";
 import { eventually } from "../support/eventually.js";
 import { ManualClock } from "../support/manual-clock.js";
+import { suite } from "../support/uvu.js";
 
 const test = suite("config store");
 let directory;

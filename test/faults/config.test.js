@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { suite } from "uvu";
 import { ConfigMachine } from "#src/config/machine.js";
 import { historyPage } from "#src/config/queries.js";
 import { contentOf } from "#src/config/rows.js";
@@ -13,6 +12,7 @@ import { eventually } from "../support/eventually.js";
 import { ManualClock } from "../support/manual-clock.js";
 import { startProcesses } from "../support/process.js";
 import { metric } from "../support/server.js";
+import { suite } from "../support/uvu.js";
 
 const test = suite("configs on three nodes");
 /** For each of 25 clients. */

@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { createConnection } from "mysql2/promise";
-import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { probe } from "#src/probes/probe.js";
 import { eventually } from "../support/eventually.js";
 import { freePort } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
+import { suite } from "../support/uvu.js";
 
 /* Needs `mariadbd` and `mariadb-install-db`, as Debian's mariadb-server has them. */
 

@@ -1,8 +1,8 @@
 import nacos from "nacos";
-import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { eventually } from "../support/eventually.js";
 import { temporaryDirectory } from "../support/server.js";
+import { suite } from "../support/uvu.js";
 import { GROUP, instance, portsOf } from "./support/checks.js";
 import { atOnce, startNodes, udpPushesAckedDuring } from "./support/nodes.js";
 import { loudly } from "./support/suite.js";

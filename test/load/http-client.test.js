@@ -2,9 +2,9 @@ import { rejects } from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
-import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { HttpClient } from "#src/load/http-client.js";
+import { suite } from "../support/uvu.js";
 
 const LONG = "0\r\n\r\n".repeat(100_000);
 const ROUTES = {

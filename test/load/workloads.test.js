@@ -1,7 +1,6 @@
 import { rejects } from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { Connection } from "#src/client/index.js";
 import { publishConfigs, verifyConfigs } from "#src/load/configs.js";
@@ -13,6 +12,7 @@ import { WORKLOADS } from "#src/load/workloads/index.js";
 import { eventually } from "../support/eventually.js";
 import { MUSTER } from "../support/process.js";
 import { startTestServer } from "../support/server.js";
+import { suite } from "../support/uvu.js";
 
 const SMALL = {
   connections: 4,

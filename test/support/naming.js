@@ -1,8 +1,8 @@
-import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { Connection } from "#src/client/index.js";
 import { eventually } from "./eventually.js";
 import { startTestServer } from "./server.js";
+import { suite } from "./uvu.js";
 
 export function service(serviceName, fields = {}) {
   return { namespace: "public", groupName: "DEFAULT_GROUP", serviceName, ...fields };

@@ -1,4 +1,4 @@
-import { suite } from "uvu";
+import { suite } from "../../support/uvu.js";
 import { startNodes } from "./nodes.js";
 import { Sdk } from "./sdk.js";
 
