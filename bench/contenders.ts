@@ -1,7 +1,9 @@
+import { randomBytes } from "node:crypto";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { Connection } from "../src/client/index.js";
 import { GROUP } from "../src/load/shard.js";
+import { FIRST_ADMIN } from "../src/model/access.js";
 import { EtcdClient } from "./etcd.js";
 
 export type Kind = "muster" | "nacos-compatible" | "etcd" | "echo";
@@ -11,6 +13,8 @@ export interface Contender {
   name: string;
   kind: Kind;
   version?: string;
+  /** Set for a server that has login on. */
+  login?: { username: string; password: string };
   command(port: number, dataDir: string, members: string | undefined): string[];
 }
 
@@ -45,6 +49,12 @@ export function muster(nodeFlags: string[], serveFlags: string[]): Contender {
       ],
     ],
   };
+}
+
+/** The same build with login on, for the scenarios of load on one node. */
+export function musterWithLogin(nodeFlags: string[], serveFlags: string[]): Contender {
+  const login = { username: FIRST_ADMIN, password: randomBytes(16).toString("hex") };
+  return { ...muster(nodeFlags, [...serveFlags, "--auth", "on"]), name: "muster-login", login };
 }
 
 export const ECHO: Contender = {

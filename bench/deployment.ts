@@ -63,7 +63,11 @@ export class Deployment {
       }
       const home = join(this.directory, String(port));
       const members = clustered ? this.addresses.join(",") : undefined;
-      this.#nodes[index] = new ServerProcess(this.contender.command(port, join(home, "data"), members), home);
+      this.#nodes[index] = new ServerProcess(
+        this.contender.command(port, join(home, "data"), members),
+        home,
+        this.contender.login?.password,
+      );
       this.#startedAtMs = performance.now();
       this.warmed.clear();
     }

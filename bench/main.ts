@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { Command } from "commander";
 import { columns, figure } from "../src/load/report.js";
 import { flagOf, NUMERIC_SETTINGS, type Numbers, resolveNumbers } from "../src/load/settings.js";
-import { type Contender, ECHO, muster, parsePeer } from "./contenders.js";
+import { type Contender, ECHO, muster, musterWithLogin, parsePeer } from "./contenders.js";
 import { buildReport, toMarkdown } from "./report.js";
 import { type Plan, runRounds, type Trial } from "./rounds.js";
 import { SCENARIOS } from "./scenarios/index.js";
@@ -34,15 +34,18 @@ function parseOverride(text: string): [string, number] {
 
 function chooseContenders({ peer = [], only, serveFlags, profile }: Flags): Contender[] {
   const nodeFlags = profile ? ["--cpu-prof", `--cpu-prof-dir=${resolve(profile)}`] : [];
-  const all = [muster(nodeFlags, serveFlags?.match(/\S+/g) ?? []), ECHO, ...peer.map(parsePeer)];
+  const flags = serveFlags?.match(/\S+/g) ?? [];
+  const usual = [muster(nodeFlags, flags), ECHO, ...peer.map(parsePeer)];
+  const all = [...usual, musterWithLogin(nodeFlags, flags)];
   if (new Set(all.map(({ name }) => name)).size < all.length)
     throw new Error("two servers have the same name");
   const byName = (name: string): Contender => {
     const contender = all.find((candidate) => candidate.name === name);
-    if (!contender) throw new Error(`--only names ${name}, which is neither muster, echo nor a --peer`);
+    if (!contender)
+      throw new Error(`--only names ${name}, which is neither muster, muster-login, echo nor a --peer`);
     return contender;
   };
-  return only ? only.split(",").map(byName) : all;
+  return only ? only.split(",").map(byName) : usual;
 }
 
 function makePlan(names: string[], flags: Flags): Plan {
@@ -95,7 +98,7 @@ const program: Command = new Command("npm run bench --")
     "another server, run as LAUNCHER PORT DATA_DIR [MEMBERS]",
     collect,
   )
-  .option("--only <names>", "measure only these servers, separated by commas")
+  .option("--only <names>", "measure only these servers, separated by commas; muster-login has login on")
   .option("--rounds <count>", "turns that each server gets", Number, 3)
   .option("--duration <seconds>", "length of each measurement", Number, 5)
   .option("--warmup <seconds>", "warm-up before each measurement", Number, 1)

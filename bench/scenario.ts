@@ -57,6 +57,7 @@ export async function applyLoad(deployment: Deployment, timing: Timing, spec: Lo
     ...spec,
     addresses: deployment.addresses,
     pids: deployment.pids,
+    login: deployment.contender.login,
   });
   deployment.warmed.add(identity);
   if (result.problems.length > 0) throw new Error(result.problems.join("; "));

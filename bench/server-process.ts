@@ -45,11 +45,14 @@ export class ServerProcess {
   readonly #exited: Promise<unknown>;
   readonly #ending = new AbortController();
 
-  constructor([program, ...args]: string[], directory: string) {
+  constructor([program, ...args]: string[], directory: string, adminPassword?: string) {
     mkdirSync(directory, { recursive: true });
     const logPath = join(directory, "output.log");
     const log = openSync(logPath, "a");
-    this.#child = spawn(program as string, args, { stdio: ["ignore", log, log], env: ENVIRONMENT });
+    this.#child = spawn(program as string, args, {
+      stdio: ["ignore", log, log],
+      env: { ...ENVIRONMENT, MUSTER_ADMIN_PASSWORD: adminPassword },
+    });
     closeSync(log);
     running.add(this.#child);
     this.#exited = once(this.#child, "exit")

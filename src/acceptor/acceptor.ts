@@ -1,4 +1,6 @@
 import type { Server } from "node:net";
+import type { Server as TlsServer } from "node:tls";
+import { Certificates, type PortTls } from "../base/tls.js";
 import { REFUSALS } from "../operations/access-accounts.js";
 import { CLIENT_QUESTIONS } from "../operations/client-views.js";
 import { CLUSTER_QUESTIONS } from "../operations/cluster.js";
@@ -17,11 +19,18 @@ import { connectionViewHandlers } from "./connection-views.js";
 import { createSdkListener } from "./grpc/server.js";
 import type { HttpSettings } from "./http/call.js";
 import { createHttpListener } from "./http/server.js";
+import { type ConnectionLimitSettings, ConnectionLimits } from "./limits.js";
 import { type SessionSettings, Sessions } from "./sessions.js";
 import { descriptorOf, listenAlongside } from "./shared-listener.js";
 
-export interface AcceptorSettings extends SessionSettings, HttpSettings, DrainSettings, RebalanceSettings {
+export interface AcceptorSettings
+  extends SessionSettings,
+    ConnectionLimitSettings,
+    HttpSettings,
+    DrainSettings,
+    RebalanceSettings {
   clusterSecret: string | undefined;
+  tls: { http?: PortTls; grpc?: PortTls };
   host: string;
   port: number;
   grpcPort: number;
@@ -31,6 +40,7 @@ export interface AcceptorSettings extends SessionSettings, HttpSettings, DrainSe
 export interface Acceptor {
   dispatcher: Dispatcher;
   sessions: Sessions;
+  connectionLimits: ConnectionLimits;
   stop(): void;
 }
 
@@ -49,9 +59,17 @@ export async function startAcceptor(
     connectionViewsAddress(acceptorThread(index)),
     connectionViewHandlers(sessions, services.subscriptions),
   );
-  const http = await createHttpListener(dispatcher, settings);
-  const sdk = createSdkListener(sessions, dispatcher, status);
+  services.pulse.refusals = (): number => dispatcher.vitalRefusals;
+  const [httpTls, sdkTls] = await Promise.all(
+    [settings.tls.http, settings.tls.grpc].map((tls) => tls && Certificates.load(tls)),
+  );
+  const http = await createHttpListener(dispatcher, settings, httpTls?.serverOptions);
+  const sdk = createSdkListener(sessions, dispatcher, status, sdkTls?.serverOptions);
+  httpTls?.keepServing(http as Server as TlsServer, log);
+  sdkTls?.keepServing(sdk as TlsServer, log);
   const listeners: Server[] = [http, sdk];
+  const connectionLimits = new ConnectionLimits(settings, log);
+  for (const listener of listeners) connectionLimits.guard(listener);
 
   if (index === 0) {
     answerQuestions(services, [...CLUSTER_QUESTIONS, ...CLIENT_QUESTIONS, CONFIG_LISTENERS, REFUSALS]);
@@ -74,6 +92,7 @@ export async function startAcceptor(
   return {
     dispatcher,
     sessions,
+    connectionLimits,
     stop(): void {
       for (const listener of listeners) listener.close();
       sessions.closeAll();

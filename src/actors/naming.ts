@@ -30,6 +30,7 @@ export interface NamingSettings {
   graceMs: number;
   overrideExpiryMs: number;
   acceptors: number;
+  maxInstancesPerConnection?: number;
 }
 
 export interface NamingWiring {
@@ -165,7 +166,9 @@ export class NamingActor {
     const { core } = this;
     return {
       publish: ({ clientId, service, instances }, reply) =>
-        reply.ok(core.connections.publish(clientId, service, instances)),
+        reply.ok(
+          core.connections.publish(clientId, service, instances, this.settings.maxInstancesPerConnection),
+        ),
       deregister: ({ clientId, service, named }, reply) =>
         reply.ok(core.connections.deregister(clientId, service, named)),
       grace(clientIds, reply): void {

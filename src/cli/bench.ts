@@ -1,9 +1,11 @@
 import { Command, InvalidArgumentError } from "commander";
 import { flagOf, NUMERIC_SETTINGS, type Numbers } from "../load/settings.js";
 import { DEFAULT_HTTP_PORT } from "../model/ports.js";
+import { usernameOption } from "./admin.js";
 
 interface BenchFlags extends Partial<Numbers> {
   address: string;
+  username: string;
   pid?: number[];
   verify: boolean;
   json?: boolean;
@@ -25,14 +27,19 @@ async function listWorkloads(): Promise<void> {
   console.log(columns(rows));
 }
 
-async function bench(workload: string, { address, pid, json, ...flags }: BenchFlags): Promise<void> {
+async function bench(
+  workload: string,
+  { address, username, pid, json, ...flags }: BenchFlags,
+): Promise<void> {
   const { runLoad } = await import("../load/run.js");
   const { formatResult } = await import("../load/report.js");
   const interruption = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"])
     process.once(signal, () => interruption.abort(new Error("interrupted")));
+  const password = process.env.MUSTER_PASSWORD;
   const result = await runLoad({
     ...flags,
+    login: password ? { username, password } : undefined,
     workload,
     addresses: address.split(","),
     pids: pid,
@@ -57,6 +64,7 @@ export function benchCommand(): Command {
     command.option(`${flagOf(name)} <number>`, `${help} (default: ${fallback})`, Number);
   }
   return command
+    .addOption(usernameOption())
     .option("--no-verify", "do not read the outcome back")
     .option("--json", "print the result as JSON")
     .action(async (workload: string | undefined, flags: BenchFlags) => {

@@ -61,6 +61,8 @@ export class HttpClient {
   constructor(
     private readonly address: string,
     timeoutMs: number,
+    /** Sent as a parameter, as the Java SDK does. */
+    private readonly accessToken?: string,
   ) {
     const expire = (): void => {
       if (this.#exchange) this.#drop(new Error(`${address} did not answer within ${timeoutMs} ms`));
@@ -74,7 +76,8 @@ export class HttpClient {
     parameters: Record<string, string>,
   ): Buffer {
     const { host, port } = parseAddress(this.address);
-    const form = new URLSearchParams(parameters).toString();
+    const { accessToken } = this;
+    const form = new URLSearchParams(accessToken ? { ...parameters, accessToken } : parameters).toString();
     const common = `HTTP/1.1\r\nHost: ${host}:${port}\r\nUser-Agent: muster-bench\r\n`;
     if (method === "GET" || method === "DELETE")
       return Buffer.from(`${method} ${path}?${form} ${common}\r\n`);

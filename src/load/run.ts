@@ -1,5 +1,6 @@
 import { randomBytes, randomInt } from "node:crypto";
 import { parseAddress } from "../client/address.js";
+import { AdminHttp } from "../client/admin/http.js";
 import type { Tally } from "./drive.js";
 import { type Measurement, type Result, summarize } from "./result.js";
 import { NUMERIC_SETTINGS, type Numbers, resolveNumbers, type Settings } from "./settings.js";
@@ -12,6 +13,8 @@ export type Phase = "preparing" | "warming up" | "measuring" | "verifying" | "cl
 
 export interface LoadOptions extends Partial<Numbers>, Pick<Settings, "workload" | "addresses"> {
   verify?: boolean;
+  /** Logs in once, so the run must be shorter than the server lets a token last. */
+  login?: { username: string; password: string } | undefined;
   /** The server's processes, if they run on this host. */
   pids?: number[];
   /** Ends the run early. It still cleans up, and then rejects. */
@@ -98,7 +101,8 @@ class Run {
     if (measurement.operations === 0) this.#problems.push("no operation succeeded");
     await this.#enter("verifying");
     const verifiedAfterMs = settings.verify ? await this.#verify() : undefined;
-    return { settings, ...measurement, warmup, residentBytesBefore, verifiedAfterMs };
+    const { accessToken: _, ...shown } = settings;
+    return { settings: shown, ...measurement, warmup, residentBytesBefore, verifiedAfterMs };
   }
 
   async #warmUp(): Promise<Result["warmup"]> {
@@ -166,5 +170,9 @@ class Run {
 /** Runs a workload in a namespace of its own. Rejects if it could not be measured; see `problems` otherwise. */
 export async function runLoad(options: LoadOptions): Promise<Result> {
   const workload = await findWorkload(options.workload);
-  return new Run(options, workload, resolveSettings(options, workload)).complete();
+  const settings = resolveSettings(options, workload);
+  const { login } = options;
+  const first = new AdminHttp({ address: settings.addresses[0] as string });
+  const accessToken = login && (await first.logIn(login.username, login.password)).accessToken;
+  return new Run(options, workload, { ...settings, accessToken }).complete();
 }

@@ -59,6 +59,8 @@ export interface Settings extends Numbers {
   addresses: string[];
   namespace: string;
   verify: boolean;
+  /** Sent with every request, and left out of results. */
+  accessToken?: string | undefined;
 }
 
 export function flagOf(setting: string): string {

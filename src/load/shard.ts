@@ -31,6 +31,8 @@ export class Shard {
   readonly timeoutMs: number;
   readonly connectionCount: number;
   readonly laneCount: number;
+  /** For every gRPC request. */
+  readonly headers: Record<string, string>;
   readonly #cleanUps: (() => unknown)[] = [];
 
   constructor(
@@ -39,6 +41,7 @@ export class Shard {
     readonly signal: AbortSignal,
   ) {
     this.data = new SeededData(settings.seed, index);
+    this.headers = settings.accessToken ? { accessToken: settings.accessToken } : {};
     this.timeoutMs = settings.timeout * 1000;
     this.connectionCount = this.share(settings.connections);
     this.laneCount = this.share(settings.inFlight || settings.connections);
@@ -58,6 +61,7 @@ export class Shard {
     const connection = await Connection.open(address, {
       module,
       labels: { AppName: "muster-bench" },
+      headers: this.headers,
       timeoutMs: this.timeoutMs,
       idleMs: 0,
       carrier: LeanTransport,

@@ -34,6 +34,7 @@ export interface Publication {
 
 export class Client {
   readonly publications = new Map<Service, Publication>();
+  instanceCount = 0;
 
   constructor(
     readonly id: string,

@@ -1,3 +1,4 @@
+import { ServerError } from "../base/errors.js";
 import type { ClientState, RemovalReason } from "../model/client.js";
 import type { Instance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
@@ -15,11 +16,22 @@ export class Connections {
   constructor(private readonly naming: Naming) {}
 
   /** Replaces all that a connection has in a service. */
-  publish(clientId: string, service: ServiceKey, instances: readonly Instance[]): void {
+  publish(
+    clientId: string,
+    service: ServiceKey,
+    instances: readonly Instance[],
+    limit = Number.POSITIVE_INFINITY,
+  ): void {
     const { naming } = this;
     if (instances.length > 0) naming.checkKind(service, "ephemeral");
-    if (sameInstances(naming.registry.find(naming.own, clientId, service)?.instances ?? [], instances))
-      return;
+    const before = naming.registry.find(naming.own, clientId, service)?.instances ?? [];
+    if (sameInstances(before, instances)) return;
+    const added = instances.length - before.length;
+    if (added > 0 && (naming.own.client(clientId)?.instanceCount ?? 0) + added > limit)
+      throw new ServerError(
+        "invalid",
+        `a connection may have at most ${limit} instances (--max-instances-per-connection)`,
+      );
     const state = this.inGrace.has(clientId) ? "grace" : "live";
     naming.publish({ clientId, kind: "connection", state }, service, instances);
   }

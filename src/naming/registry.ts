@@ -83,6 +83,7 @@ export class Registry {
       service.publications.add(publication);
     }
     const effect = { publication, before: publication.instances, beforeAtMs: publication.atMs };
+    client.instanceCount += instances.length - publication.instances.length;
     publication.instances = instances;
     publication.sequence = sequence;
     publication.atMs = atMs;

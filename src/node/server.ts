@@ -43,7 +43,7 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
   const address = joinAddress(settings.host, settings.port);
   logger.info(
     {
-      http: `http://${address}/nacos`,
+      http: `${settings.tls.http ? "https" : "http"}://${address}/nacos`,
       grpc: joinAddress(settings.host, settings.grpcPort),
       dataDir: settings.dataDir,
       login: settings.auth,

@@ -62,9 +62,10 @@ export const listenToConfigs = operation({
   name: "config.listen",
   input: z.object({ listens }),
   claims: onEveryListen,
-  async handle(input, caller, { consensus, configListeners }) {
+  async handle(input, caller, { consensus, configListeners, limits }) {
     // A node that lags would tell a client which already has the newest content to fetch an older one.
     await consensus.readBarrier();
+    limits.checkWatches(configListeners.watch, openConnection(caller), input.listens.map(configKey));
     return configListeners.add(openConnection(caller), input.listens, audienceOf(caller, undefined));
   },
 });

@@ -91,8 +91,9 @@ export const subscribeService = operation({
   name: "service.subscribe",
   input: z.object({ ...serviceFields, clusters: clusterList, subscribe: unsetAs(z.boolean(), false) }),
   claims: onService("read"),
-  handle(input, caller, { subscriptions, hostLists }) {
+  handle(input, caller, { subscriptions, hostLists, limits }) {
     const service = serviceOf(input);
+    if (input.subscribe) limits.checkWatches(subscriptions.watch, openConnection(caller), [keyOf(input)]);
     // Recorded before the list is read, so that no change can fall between the two.
     if (input.subscribe) subscriptions.add(openConnection(caller), service, input.clusters);
     else subscriptions.remove(openConnection(caller), service);

@@ -15,6 +15,9 @@ export type Gate = (caller: Caller, operation: Guarded) => Allows | Promise<Allo
 /** Counted for each request beside its own bytes, for the objects that it holds while it waits. */
 const REQUEST_OVERHEAD_BYTES = 2048;
 
+/** Heartbeats and operators' requests may take the bytes in flight this far past the limit. */
+const SPARED_SHARE = 1.25;
+
 function describe({ action, resource }: Claim): string {
   return resource.kind === "server" ? "administer this server" : `${action} ${resourceText(resource)}`;
 }
@@ -31,6 +34,8 @@ export class Dispatcher {
   /** Finished requests, by operation and then by outcome. */
   readonly counts = new Map<string, Partial<Record<ErrorCode | "ok", number>>>();
   bytesInFlight = 0;
+  /** While this grows, heartbeats may be among what is shed, and no instance must expire for lack of them. */
+  vitalRefusals = 0;
 
   constructor(
     private readonly services: Services,
@@ -56,7 +61,7 @@ export class Dispatcher {
     try {
       if (operation.claims === "public")
         return await operation.handle(validate(operation.input, raw), caller, services, ALLOWS_ALL);
-      this.admit(operation.whileUnready);
+      this.admit(operation, caller);
       const decided = this.gate(caller, operation);
       let allows = decided instanceof Promise ? await decided : decided;
       input = validate(operation.input, raw);
@@ -84,7 +89,7 @@ export class Dispatcher {
   /** Turns a stranger away before a door spends anything on the request. Returns nothing if it may go on at once. */
   screen(caller: Caller, door: Guarded, requestBytes: number): Promise<unknown> | undefined {
     if (this.services.access.settings.auth !== "on") return undefined;
-    this.admit(true);
+    this.admit({ whileUnready: true }, caller);
     const decided = this.gate(caller, door);
     if (!(decided instanceof Promise)) return undefined;
     const bytes = requestBytes + REQUEST_OVERHEAD_BYTES;
@@ -122,14 +127,18 @@ export class Dispatcher {
     );
   }
 
-  private admit(whileUnready = false): void {
+  private admit({ whileUnready, vital }: Pick<Operation, "whileUnready" | "vital">, { ip }: Caller): void {
     const { heldBy } = this.status;
     // A draining node takes no new connection, and serves those that it has to the end.
     if (heldBy && heldBy !== "draining" && !whileUnready)
       throw new ServerError("unavailable", `this node is not ready: ${heldBy}`);
-    if (this.bytesInFlight > this.maxBytesInFlight) {
+    // An operator needs a way in most when there is none for others.
+    const isSpared = vital || whileUnready;
+    if (this.bytesInFlight > this.maxBytesInFlight * (isSpared ? SPARED_SHARE : 1)) {
+      if (isSpared) this.vitalRefusals++;
       throw new ServerError("overloaded", "too many requests are in progress; retry shortly");
     }
+    if (!isSpared) this.services.limits.countRequest(ip);
   }
 
   private count(operation: string, outcome: ErrorCode | "ok"): void {

@@ -73,6 +73,7 @@ export const deregisterHeartbeat = operation({
  */
 export const beat = operation({
   name: "instance.beat",
+  vital: true,
   input: z.object({ ...serviceFields, instance: address, full: z.custom<object>().optional() }),
   claims: onService("write"),
   async handle(input, _caller, { naming }) {

@@ -12,10 +12,11 @@ import { ConfigCopies } from "./config-copies.js";
 import { ConfigListeners } from "./config-listeners.js";
 import { FuzzyWatches } from "./fuzzy-watches.js";
 import { HostLists } from "./host-lists.js";
+import { type LimitSettings, Limits } from "./limits.js";
 import { Pulse } from "./pulse.js";
 import { type SubscriptionSettings, Subscriptions } from "./subscriptions.js";
 
-export type ServiceSettings = SubscriptionSettings & AccessSettings;
+export type ServiceSettings = SubscriptionSettings & AccessSettings & LimitSettings;
 
 export interface ServiceWiring {
   settings: ServiceSettings;
@@ -31,6 +32,7 @@ export interface Services extends Surroundings {
   threads: readonly string[];
   consensus: ConsensusClient;
   access: Access;
+  limits: Limits;
   naming: Mailbox<NamingProtocol>;
   pulse: Pulse;
   hostLists: HostLists;
@@ -63,6 +65,7 @@ export function createServices(
     threads,
     consensus,
     access,
+    limits: new Limits(world.clock, settings),
     naming,
     pulse,
     hostLists,

@@ -1,5 +1,6 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { quote, ServerError } from "../base/errors.js";
+import type { PortTls } from "../base/tls.js";
 import { decodeHello, encodeHello, type FrameStream, type Hello } from "./frames.js";
 
 export interface Identity {
@@ -14,6 +15,8 @@ export interface Credentials {
   identity: Identity;
   /** Two nodes link if they have any one in common, so a secret can be replaced node by node. */
   secrets: readonly string[];
+  /** Set if the cluster port speaks TLS. The secret is proven inside it all the same. */
+  tls?: PortTls | undefined;
   /** The protocol versions that this node can speak. */
   versions: { oldest: number; newest: number };
 }

@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import net from "node:net";
+import tls from "node:tls";
 import { Server, ServerCredentials, type ServerDuplexStream } from "@grpc/grpc-js";
 import { ServerError } from "../base/errors.js";
 import type { Log } from "../base/log.js";
+import { Certificates, type PortTls } from "../base/tls.js";
 import { type Frame, FrameStream, LINK_METHOD, LINK_OPTIONS } from "./frames.js";
 import { type Credentials, greetDialer, HANDSHAKE_TIMEOUT_MS } from "./handshake.js";
 import { Link } from "./link.js";
@@ -15,6 +17,7 @@ export interface ListenerOptions {
   /** Who takes the links of each channel. */
   channels: Record<string, (link: Link) => void>;
   log: Log;
+  tls?: PortTls | undefined;
 }
 
 /** Past this many, the oldest goes: idle strangers cannot keep a peer out. */
@@ -24,7 +27,7 @@ const WARNINGS_PER_PERIOD = 20;
 
 /** The cluster port. It owns the sockets, so that it can bound and cut those that prove nothing. */
 export class PeerListener {
-  private readonly tcp = net.createServer({ noDelay: true }, (socket) => this.admit(socket));
+  private readonly tcp: net.Server;
   private readonly grpc = new Server({ ...LINK_OPTIONS, "grpc.max_concurrent_streams": 1 });
   private readonly injector = this.grpc.createConnectionInjector(ServerCredentials.createInsecure());
   /** By remote address and port, as grpc-js names the peer of a call. */
@@ -34,13 +37,22 @@ export class PeerListener {
   private readonly warned = new Set<string>();
   private warnedSinceMs = 0;
 
-  private constructor(private readonly options: ListenerOptions) {
+  private constructor(
+    private readonly options: ListenerOptions,
+    certificates: Certificates | undefined,
+  ) {
+    const serve = (socket: net.Socket): void => this.injector.injectConnection(socket);
+    this.tcp = certificates
+      ? tls.createServer({ ...certificates.serverOptions, ALPNProtocols: ["h2"], noDelay: true }, serve)
+      : net.createServer({ noDelay: true }, serve);
+    this.tcp.prependListener("connection", (socket) => this.admit(socket));
+    certificates?.keepServing(this.tcp as tls.Server, options.log);
     this.grpc.addService({ link: LINK_METHOD }, { link: this.greet.bind(this) });
   }
 
   static async open(options: ListenerOptions): Promise<PeerListener> {
     const { host, port, log } = options;
-    const listener = new PeerListener(options);
+    const listener = new PeerListener(options, options.tls && (await Certificates.load(options.tls)));
     try {
       await once(listener.tcp.listen(port, host), "listening");
     } catch (cause) {
@@ -73,7 +85,6 @@ export class PeerListener {
       if (this.sockets.get(name) === socket) this.sockets.delete(name);
       this.endProbation(socket);
     });
-    this.injector.injectConnection(socket);
     if (this.unproven.size > MAX_UNPROVEN_CONNECTIONS) {
       const oldest = this.unproven.keys().next().value as net.Socket;
       this.endProbation(oldest);

@@ -89,6 +89,12 @@ export class Watch<Watcher, Detail> {
     return this.byWatcher.get(watcher)?.values() ?? [];
   }
 
+  /** How many topics the watcher would have with these as well. */
+  countWith(watcher: Watcher, topics: readonly string[]): number {
+    const held = this.byWatcher.get(watcher);
+    return (held?.size ?? 0) + topics.filter((topic) => !held?.has(topic)).length;
+  }
+
   changed(topic: string): void {
     const due: Interest<Watcher, Detail>[] = [];
     for (const interest of this.ofTopic(topic)) {

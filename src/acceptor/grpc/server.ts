@@ -1,4 +1,5 @@
-import { createServer, type Server as Listener } from "node:net";
+import { createServer, type Server as Listener, type Socket } from "node:net";
+import { createServer as createTlsServer, type TlsOptions } from "node:tls";
 import {
   status as GrpcStatus,
   Server,
@@ -23,7 +24,12 @@ const CLOSED = { code: GrpcStatus.UNAVAILABLE, details: "the connection has clos
  * The SDK port. We accept the sockets and hand them to grpc-js, because owning a socket is what
  * gives a session its identity, its close event and a way to cut it.
  */
-export function createSdkListener(sessions: Sessions, dispatcher: Dispatcher, status: NodeStatus): Listener {
+export function createSdkListener(
+  sessions: Sessions,
+  dispatcher: Dispatcher,
+  status: NodeStatus,
+  tls: TlsOptions | undefined,
+): Listener {
   const grpc = new Server({
     "grpc.enable_channelz": 0,
     "grpc.max_receive_message_length": LIMITS.messageBytes,
@@ -50,7 +56,7 @@ export function createSdkListener(sessions: Sessions, dispatcher: Dispatcher, st
     },
   );
   const injector = grpc.createConnectionInjector(ServerCredentials.createInsecure());
-  return createServer((socket) => {
+  const serve = (socket: Socket): void => {
     // A socket that was reset before we came to it has no address.
     if (socket.remoteAddress === undefined) {
       socket.destroy();
@@ -58,5 +64,6 @@ export function createSdkListener(sessions: Sessions, dispatcher: Dispatcher, st
     }
     sessions.add(socket);
     injector.injectConnection(socket);
-  });
+  };
+  return tls ? createTlsServer({ ...tls, ALPNProtocols: ["h2"] }, serve) : createServer(serve);
 }

@@ -19,13 +19,17 @@ export class TrustedProxies {
     }
   }
 
+  includes(ip: string): boolean {
+    return this.subnets.check(ip, familyOf(ip));
+  }
+
   /** Each proxy appends whom it heard from, so the list is read from its end, and only as far as proxies wrote it. */
   callerOf(peer: string, forwardedFor: string | string[] | undefined): string {
     if (typeof forwardedFor !== "string") return peer;
     let ip = peer;
     for (const hop of forwardedFor.split(",").slice(-MOST_HOPS).reverse()) {
       const earlier = callerIp({ remoteAddress: hop.trim() });
-      if (!this.subnets.check(ip, familyOf(ip)) || !isIP(earlier)) break;
+      if (!this.includes(ip) || !isIP(earlier)) break;
       ip = earlier;
     }
     return ip;

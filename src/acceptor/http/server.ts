@@ -1,4 +1,5 @@
 import type { Server } from "node:http";
+import type { TlsOptions } from "node:tls";
 import fastify, { type FastifyReply, type FastifyRequest } from "fastify";
 import { quote } from "../../base/errors.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
@@ -18,15 +19,21 @@ function noSchemas(): never {
   throw new Error("routes have no schemas: operations check their own input");
 }
 
-export async function createHttpListener(dispatcher: Dispatcher, settings: HttpSettings): Promise<Server> {
+export async function createHttpListener(
+  dispatcher: Dispatcher,
+  settings: HttpSettings,
+  tls: TlsOptions | undefined,
+): Promise<Server> {
   const proxies =
     settings.trustedProxies.length > 0 ? new TrustedProxies(settings.trustedProxies) : undefined;
   const site = { dispatcher, settings, proxies, endpoints: ROUTES.flatMap(endpointsOf) };
   const router = new Router(site);
   const base = settings.contextPath === "/" ? "" : settings.contextPath;
+  const http = { maxHeaderSize: HTTP_LIMITS.headerBytes };
   const app = fastify({
-    http: { maxHeaderSize: HTTP_LIMITS.headerBytes },
     schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
+    http,
+    ...(tls && ({ https: { ...http, ...tls } } as object)),
     requestTimeout: HTTP_LIMITS.receiveMs,
     // The router reads the query, once it knows in which shape to tell a failure.
     routerOptions: { querystringParser: (text) => ({ text }), maxParamLength: HTTP_LIMITS.headerBytes },

@@ -9,7 +9,7 @@ export const configRead: Workload = {
     const connections = await shard.connect("config");
     const configs = await publishConfigs(shard, connections, shard.share(shard.settings.configs));
     const reads = configs.map(({ key, content }) => ({
-      request: encodeMessage("ConfigQueryRequest", key),
+      request: encodeMessage("ConfigQueryRequest", key, shard.headers),
       bytes: content().length,
     }));
     const lanes = readLanes(shard.laneCount, connections, reads, async (connection, { request, bytes }) =>

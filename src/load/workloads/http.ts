@@ -20,7 +20,7 @@ interface Registered {
 /** HTTP/1.1 carries one request at a time, so these workloads have one lane for each client. */
 function openClients(shard: Shard): HttpClient[] {
   return times(shard.connectionCount, (index) => {
-    const client = new HttpClient(shard.addressOf(index), shard.timeoutMs);
+    const client = new HttpClient(shard.addressOf(index), shard.timeoutMs, shard.settings.accessToken);
     shard.defer(() => client.close());
     return client;
   });

@@ -87,7 +87,9 @@ export const query: Workload = {
   async prepare(shard) {
     const connections = await shard.connect("naming");
     const { services, names, size } = await populateServices(shard, connections);
-    const requests = names.map((name) => encodeMessage("ServiceQueryRequest", services.queryBody(name)));
+    const requests = names.map((name) =>
+      encodeMessage("ServiceQueryRequest", services.queryBody(name), shard.headers),
+    );
     const lanes = readLanes(shard.laneCount, connections, requests, async (connection, request) =>
       requireBytes(await call(connection, request), size * LEAST_INSTANCE_BYTES),
     );

@@ -32,6 +32,12 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
     () => dispatcher.bytesInFlight,
   );
   gauge(metrics, "muster_connections", "Open SDK connections", () => [[here, sessions.size]]);
+  counter(
+    metrics,
+    "muster_connections_refused_total",
+    "Connections closed at once for a limit",
+    () => acceptor.connectionLimits.refused,
+  );
   gauge(metrics, "muster_subscriptions", "Subscriptions to services", () => subscriptions.watch.size);
   counter(metrics, "muster_pushes_total", "Pushes of host lists", () =>
     Object.entries(subscriptions.pushes).map(([outcome, count]) => [{ outcome }, count]),

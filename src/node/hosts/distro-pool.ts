@@ -6,6 +6,7 @@ import { PROTOCOL_VERSIONS } from "../../model/peer.js";
 import { packCallData } from "../../peers/call-data.js";
 import { CALLS } from "../../runtime/protocols/distro.js";
 import type { HostContext, Hosted } from "./host.js";
+import { peerSecurity } from "./tls-peers.js";
 
 const ENTRY = new URL("../../../workers/distro.js", import.meta.url).href;
 /** One thread encodes for about this many acceptors at full load. */
@@ -40,7 +41,7 @@ export function hostPeers({ world, settings, consensus }: HostContext): Hosted &
     const { view } = consensus();
     const credentials = {
       identity: { nodeId: view?.nodeId, clusterId: view?.clusterId, address: settings.advertise },
-      secrets: [settings.clusterSecret],
+      ...peerSecurity(settings),
       versions: PROTOCOL_VERSIONS,
     };
     void pool

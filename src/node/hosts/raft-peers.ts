@@ -7,6 +7,7 @@ import { PeerListener } from "../../peers/listener.js";
 import { PeerNetwork } from "../../peers/network.js";
 import { CALLS } from "../../runtime/protocols/distro.js";
 import type { HostContext } from "./host.js";
+import { peerSecurity } from "./tls-peers.js";
 
 const ENTRY_CHANNEL = "raft";
 /** Has connections of its own, so that a heartbeat never waits behind a large entry. */
@@ -20,12 +21,11 @@ export interface Peers extends PeerLinks {
 
 export function createPeers(
   { world: { clock, log, office }, settings }: HostContext,
-  secret: string,
   node: { identity(): Identity; inputs(): RaftInputs },
 ): Peers {
   const credentials = (): Credentials => ({
     identity: node.identity(),
-    secrets: [secret],
+    ...peerSecurity(settings),
     versions: PROTOCOL_VERSIONS,
   });
   const open = (channel: string): PeerNetwork =>
@@ -52,7 +52,14 @@ export function createPeers(
         [CALL_CHANNEL]: (link: Link): void =>
           answerCalls(link, (call, done) => office.mailbox(CALLS).request("called", call, done)),
       };
-      listener = await PeerListener.open({ host, port, credentials, channels, log });
+      listener = await PeerListener.open({
+        host,
+        port,
+        credentials,
+        channels,
+        log,
+        tls: settings.tls.cluster,
+      });
     },
     async close(): Promise<void> {
       entries.close();

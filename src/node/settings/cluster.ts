@@ -23,6 +23,12 @@ const httpUrl: Kind<string> = {
   },
 };
 
+const secret: Kind<string> = {
+  placeholder: "secret",
+  expected: `at least ${SHORTEST_SECRET} characters, such as the output of "openssl rand -hex 32"`,
+  read: (given) => (typeof given === "string" && given.length >= SHORTEST_SECRET ? given : undefined),
+};
+
 export const CLUSTER_SETTINGS = {
   members: setting<string[]>({
     description: "HTTP addresses of the nodes that found the cluster, or of some of a cluster to join",
@@ -64,11 +70,13 @@ export const CLUSTER_SETTINGS = {
   }),
   clusterSecret: setting<string | undefined>({
     description: "Shared by the nodes of a cluster; the cluster port opens only with it",
-    kind: {
-      placeholder: "secret",
-      expected: `at least ${SHORTEST_SECRET} characters, such as the output of "openssl rand -hex 32"`,
-      read: (given) => (typeof given === "string" && given.length >= SHORTEST_SECRET ? given : undefined),
-    },
+    kind: secret,
+    default: undefined,
+    secret: true,
+  }),
+  previousClusterSecret: setting<string | undefined>({
+    description: "Accepted beside the cluster secret, while that is replaced node by node",
+    kind: secret,
     default: undefined,
     secret: true,
   }),

@@ -8,11 +8,19 @@ import { choosePorts, type Ports } from "../ports.js";
 import { resolveAdvertised } from "./cluster.js";
 import type { Setting } from "./setting.js";
 import { flagOf, type GivenSettings, SETTING_ROWS, SETTINGS } from "./table.js";
+import { resolveTls, type TlsByPort } from "./tls.js";
 
 export type ServerOptions = Partial<GivenSettings>;
 
 export type Settings = GivenSettings &
-  Ports & { auth: AuthMode; audit: "on" | "off"; advertise: string; acceptors: number; memoryMb: number };
+  Ports & {
+    tls: TlsByPort;
+    auth: AuthMode;
+    audit: "on" | "off";
+    advertise: string;
+    acceptors: number;
+    memoryMb: number;
+  };
 
 const MOST_ACCEPTORS = 8;
 const LOOPBACK = new BlockList();
@@ -61,6 +69,7 @@ export async function resolveSettings(options: ServerOptions): Promise<Settings>
   const given = readOptions(options);
   const host = await resolveHost(given.host);
   const auth = given.auth ?? defaultAuth(host);
+  const tls = resolveTls(given);
   const ports = await choosePorts(host, given);
   return {
     ...given,
@@ -69,6 +78,7 @@ export async function resolveSettings(options: ServerOptions): Promise<Settings>
     host,
     dataDir: resolve(given.dataDir),
     auth,
+    tls,
     audit: given.audit ?? (auth === "off" ? "off" : "on"),
     acceptors: given.placement === "single" ? 1 : (given.acceptors ?? defaultAcceptors()),
     memoryMb: given.memoryMb ?? usableMemoryMb(),

@@ -3,9 +3,11 @@ import { CLUSTER_SETTINGS } from "./cluster.js";
 import { CONFIG_SETTINGS } from "./config.js";
 import { DISCOVERY_SETTINGS } from "./discovery.js";
 import { HTTP_SETTINGS } from "./http.js";
+import { LIMIT_SETTINGS } from "./limits.js";
 import { PROBE_SETTINGS } from "./probes.js";
 import { PROCESS_SETTINGS } from "./process.js";
 import type { Setting } from "./setting.js";
+import { TLS_SETTINGS } from "./tls.js";
 
 /** Every setting. The options of `startServer`, the flags, the variables and the reference page come from here. */
 export const SETTINGS = {
@@ -16,6 +18,8 @@ export const SETTINGS = {
   ...CONFIG_SETTINGS,
   ...HTTP_SETTINGS,
   ...ACCESS_SETTINGS,
+  ...TLS_SETTINGS,
+  ...LIMIT_SETTINGS,
 };
 
 export type SettingName = keyof typeof SETTINGS;

@@ -24,7 +24,7 @@ export class Sdk {
   #heard = new Map();
   #shutdowns = new Set();
 
-  static async start(version) {
+  static async start(version, systemProperties = {}) {
     const classPath = await classPathFor(version);
     // The SDK keeps its logs, caches and snapshots under the user's home.
     const home = await mkdtemp(join(tmpdir(), "muster-sdk-"));
@@ -38,6 +38,7 @@ export class Sdk {
       "com.alibaba.nacos.client.local.ip": SDK_IP,
       "com.alibaba.nacos.client.naming.local.ip": SDK_IP,
       "org.slf4j.simpleLogger.defaultLogLevel": process.env.INTEROP_SDK_LOG ?? "off",
+      ...systemProperties,
     }).map(([name, value]) => `-D${name}=${value}`);
     const java = spawn("java", [...QUICK_START, ...properties, "-cp", classPath, "Driver"], {
       stdio: ["pipe", "pipe", "inherit"],

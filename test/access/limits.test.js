@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { connect as connectTcp } from "node:net";
+import { test } from "uvu";
+import { httpOf } from "../http/support.js";
+import { connect } from "../support/config-sdk.js";
+import { eventually } from "../support/eventually.js";
+import { connectNaming, service } from "../support/naming.js";
+import { startTestServer } from "../support/server.js";
+
+const at = (port) => ({ ip: "127.0.0.1", port });
+
+async function withServer(options, body) {
+  const server = await startTestServer(options);
+  try {
+    await body(server);
+  } finally {
+    await server.stop();
+  }
+}
+
+test("a connection is held to its instances, subscriptions and listens, and may repeat those it has", () =>
+  withServer({ maxInstancesPerConnection: 3, maxWatchesPerConnection: 2 }, async (server) => {
+    const client = await connectNaming(server.address);
+    await client.registerBatch(service("a"), [at(1), at(2)]);
+    await client.register(service("b"), at(3));
+    await assert.rejects(client.register(service("c"), at(4)), /at most 3 instances/);
+    await client.register(service("a"), at(1));
+    await client.register(service("c"), at(4));
+
+    for (const name of ["a", "b", "a"]) await client.subscribe(service(name));
+    await assert.rejects(client.subscribe(service("c")), /at most 2/);
+    const sdk = await connect(server);
+    for (const dataId of ["a", "b", "a"]) await sdk.listen(dataId);
+    await assert.rejects(sdk.listen("c"), /at most 2/);
+    await Promise.all([client.close(), sdk.connection.close()]);
+  }));
+
+test("connections are bounded for an address and in all, and a closed one makes room", () =>
+  withServer({ maxConnections: 3, maxConnectionsPerAddress: 2 }, async ({ settings: { port } }) => {
+    /** Resolves to a socket that has been served, or rejects. */
+    const served = async (localAddress) => {
+      const socket = connectTcp({ host: "127.0.0.1", port, localAddress });
+      socket.write("GET /nacos/v1/cs/health HTTP/1.1\r\nHost: localhost\r\n\r\n");
+      const [reply] = await Promise.race([once(socket, "data"), once(socket, "close")]);
+      assert.match(String(reply), /200 OK/);
+      return socket;
+    };
+    const held = [await served("127.0.0.1"), await served("127.0.0.1")];
+    await assert.rejects(served("127.0.0.1"));
+    // Only Linux has more than one loopback address by default.
+    if (process.platform === "linux") {
+      held.push(await served("127.0.0.2"));
+      await assert.rejects(served("127.0.0.3"));
+    }
+    held.shift().destroy();
+    held.push(await eventually(() => served("127.0.0.1")));
+    for (const socket of held) socket.destroy();
+  }));
+
+test("past the rate, requests are refused as retryable while heartbeats and other addresses are served", () =>
+  withServer({ maxRequestRate: 1, trustedProxies: "127.0.0.1" }, async (server) => {
+    const http = httpOf(server);
+    const instance = { serviceName: "a", ...at(1) };
+    const list = (ip) => http("GET /v1/ns/instance/list", instance, { headers: { "X-Forwarded-For": ip } });
+    const statuses = async (request) =>
+      new Set((await Promise.all(Array.from({ length: 30 }, request))).map(({ status }) => status));
+    assert.deepEqual(await statuses(() => list("10.0.0.1")), new Set([200, 503]));
+    assert.deepEqual(await statuses((_, n) => list(`10.0.1.${n}`)), new Set([200]));
+    assert.deepEqual(await statuses(() => http("PUT /v1/ns/instance/beat", instance)), new Set([200]));
+    await eventually(async () => assert.equal((await list("10.0.0.1")).status, 200));
+  }));
+
+test.run();
