@@ -59,7 +59,6 @@ export async function startAcceptor(
     connectionViewsAddress(acceptorThread(index)),
     connectionViewHandlers(sessions, services.subscriptions),
   );
-  services.pulse.refusals = (): number => dispatcher.vitalRefusals;
   const [httpTls, sdkTls] = await Promise.all(
     [settings.tls.http, settings.tls.grpc].map((tls) => tls && Certificates.load(tls)),
   );

@@ -1,8 +1,10 @@
+import { existsSync, readFileSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { getHeapStatistics } from "node:v8";
 import type { Log } from "../base/log.js";
 import { callerIp } from "../operations/caller.js";
 import { TrustedProxies } from "./http/access-proxies.js";
+import { descriptorOf } from "./shared-listener.js";
 
 export interface ConnectionLimitSettings {
   maxConnections: number | undefined;
@@ -14,6 +16,16 @@ export interface ConnectionLimitSettings {
 const HEAP_BYTES_PER_CONNECTION = 32 * 1024;
 const WARNING_PERIOD_MS = 10_000;
 
+/** Left for the log, snapshots and peers: a node that cannot open its next log file stops. */
+const SPARE_DESCRIPTORS = 128;
+const PROCESS_LIMITS = "/proc/self/limits";
+
+/** Descriptors are handed out lowest first, so a socket's number says how many all threads use together. */
+function descriptorCeiling(): number {
+  const limits = existsSync(PROCESS_LIMITS) ? readFileSync(PROCESS_LIMITS, "utf8") : "";
+  return Number(/^Max open files +(\d+)/m.exec(limits)?.[1] ?? Number.POSITIVE_INFINITY) - SPARE_DESCRIPTORS;
+}
+
 /** Bounds the sockets of one acceptor, from the moment that they are accepted. */
 export class ConnectionLimits {
   refused = 0;
@@ -21,6 +33,7 @@ export class ConnectionLimits {
   private readonly byAddress = new Map<string, number>();
   private readonly limit: number;
   private readonly proxies: TrustedProxies;
+  private readonly descriptorCeiling = descriptorCeiling();
   private quietUntilMs = 0;
 
   constructor(
@@ -43,6 +56,7 @@ export class ConnectionLimits {
   private admit(socket: Socket): boolean {
     const ip = callerIp(socket);
     const fromThere = this.byAddress.get(ip) ?? 0;
+    if ((descriptorOf(socket) ?? 0) >= this.descriptorCeiling) return this.refuse(ip, "ulimit -n");
     if (this.open >= this.limit) return this.refuse(ip, "--max-connections");
     if (fromThere >= this.settings.maxConnectionsPerAddress && !this.proxies.includes(ip))
       return this.refuse(ip, "--max-connections-per-address");

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import type { Server } from "node:net";
+import type { Server, Socket } from "node:net";
 import { BACKLOG } from "../runtime/listen.js";
 
 /*
@@ -9,7 +9,7 @@ import { BACKLOG } from "../runtime/listen.js";
  */
 
 /** Undefined where sockets have no descriptors, as on Windows. */
-export function descriptorOf(listener: Server): number | undefined {
+export function descriptorOf(listener: Server | Socket): number | undefined {
   const fd = (listener as { _handle?: { fd?: number } })._handle?.fd;
   return fd !== undefined && fd >= 0 ? fd : undefined;
 }

@@ -82,6 +82,8 @@ export const logIn = operation({
   name: "user.login",
   input: z.object({ username: z.string(), password: z.string() }),
   claims: "public",
+  vital: true,
+  whileUnready: true,
   async handle(credentials, caller, { access }) {
     const { username } = credentials;
     // So that an old password buys no token on a node that has yet to hear of the new one.

@@ -1,3 +1,4 @@
+import { getHeapStatistics } from "node:v8";
 import type { z } from "zod";
 import { type ErrorCode, ServerError } from "../base/errors.js";
 import { type Claim, resourceText } from "../model/access.js";
@@ -15,8 +16,14 @@ export type Gate = (caller: Caller, operation: Guarded) => Allows | Promise<Allo
 /** Counted for each request beside its own bytes, for the objects that it holds while it waits. */
 const REQUEST_OVERHEAD_BYTES = 2048;
 
-/** Heartbeats and operators' requests may take the bytes in flight this far past the limit. */
+/** Heartbeats and operators' requests may take what is in flight this far past its limit. */
 const SPARED_SHARE = 1.25;
+
+/** With its call in grpc-js, a waiting request takes about a third of this. */
+const HEAP_BYTES_PER_REQUEST = 32 * 1024;
+const MAX_REQUESTS = getHeapStatistics().heap_size_limit / HEAP_BYTES_PER_REQUEST;
+/** Made once, as taking a stack trace would make shedding a request dearer than serving it. */
+const OVERLOADED = new ServerError("overloaded", "too many requests are in progress; retry shortly");
 
 function describe({ action, resource }: Claim): string {
   return resource.kind === "server" ? "administer this server" : `${action} ${resourceText(resource)}`;
@@ -34,8 +41,7 @@ export class Dispatcher {
   /** Finished requests, by operation and then by outcome. */
   readonly counts = new Map<string, Partial<Record<ErrorCode | "ok", number>>>();
   bytesInFlight = 0;
-  /** While this grows, heartbeats may be among what is shed, and no instance must expire for lack of them. */
-  vitalRefusals = 0;
+  private requestsInFlight = 0;
 
   constructor(
     private readonly services: Services,
@@ -55,12 +61,16 @@ export class Dispatcher {
     const { access } = services;
     const bytes = requestBytes + REQUEST_OVERHEAD_BYTES;
     this.bytesInFlight += bytes;
+    this.requestsInFlight++;
     let outcome: ErrorCode | "ok" = "ok";
     let input: Input | undefined;
     let claims: readonly Claim[] | undefined;
     try {
-      if (operation.claims === "public")
+      if (operation.claims === "public") {
+        // Probes are never shed. A login is, as it may wait.
+        if (operation.vital) this.admit(operation, caller);
         return await operation.handle(validate(operation.input, raw), caller, services, ALLOWS_ALL);
+      }
       this.admit(operation, caller);
       const decided = this.gate(caller, operation);
       let allows = decided instanceof Promise ? await decided : decided;
@@ -80,6 +90,7 @@ export class Dispatcher {
       throw failure;
     } finally {
       this.bytesInFlight -= bytes;
+      this.requestsInFlight--;
       this.count(operation.name, outcome);
       if (claims && access.settings.audit === "on")
         audit(services.log, operation.name, claims, input, caller, outcome);
@@ -134,10 +145,8 @@ export class Dispatcher {
       throw new ServerError("unavailable", `this node is not ready: ${heldBy}`);
     // An operator needs a way in most when there is none for others.
     const isSpared = vital || whileUnready;
-    if (this.bytesInFlight > this.maxBytesInFlight * (isSpared ? SPARED_SHARE : 1)) {
-      if (isSpared) this.vitalRefusals++;
-      throw new ServerError("overloaded", "too many requests are in progress; retry shortly");
-    }
+    const fullness = Math.max(this.bytesInFlight / this.maxBytesInFlight, this.requestsInFlight / MAX_REQUESTS);
+    if (fullness > (isSpared ? SPARED_SHARE : 1)) throw OVERLOADED;
     if (!isSpared) this.services.limits.countRequest(ip);
   }
 

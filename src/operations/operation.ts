@@ -20,7 +20,7 @@ export interface Operation<Input = unknown, Output = unknown> extends Guarded {
   claims: "public" | ((input: Input, caller: Caller) => Claim[]);
   /** Served by a node that is not ready too, though only to callers that its claims allow. */
   whileUnready?: true;
-  /** Keeps instances alive, so it is shed last, and is outside the limit on the request rate. */
+  /** Keeps clients alive, so it is shed last, and is outside the limit on the request rate. */
   vital?: true;
   /** `allows` is for a list that is counted or cut into pages, which must be filtered first. */
   handle(input: Input, caller: Caller, services: Services, allows: Allows): Output | Promise<Output>;

@@ -71,6 +71,7 @@ test("a node outlives more clients than it has file descriptors", async () => {
     await Promise.any(clients.map((client) => once(client, "close").catch(() => "reset")));
     // Free space is checked once a second, and nothing shows when.
     await sleep(1500);
+    assert.match(node.output, '"limit":"ulimit -n"');
     for (const client of clients) client.destroy();
     await node.ready();
   } finally {
