@@ -145,7 +145,10 @@ export class Dispatcher {
       throw new ServerError("unavailable", `this node is not ready: ${heldBy}`);
     // An operator needs a way in most when there is none for others.
     const isSpared = vital || whileUnready;
-    const fullness = Math.max(this.bytesInFlight / this.maxBytesInFlight, this.requestsInFlight / MAX_REQUESTS);
+    const fullness = Math.max(
+      this.bytesInFlight / this.maxBytesInFlight,
+      this.requestsInFlight / MAX_REQUESTS,
+    );
     if (fullness > (isSpared ? SPARED_SHARE : 1)) throw OVERLOADED;
     if (!isSpared) this.services.limits.countRequest(ip);
   }
