@@ -78,6 +78,14 @@ function forAdministrators<Input, Output>(
   });
 }
 
+/**
+ * The Java SDK renews in the last fifteenth of the time, but looks only every five seconds, and after one
+ * refusal does not log in for a minute. So a short token is announced as shorter than it is.
+ */
+function announcedTtl(seconds: number): number {
+  return seconds >= 150 ? seconds : Math.max(1, seconds - 10);
+}
+
 export const logIn = operation({
   name: "user.login",
   input: z.object({ username: z.string(), password: z.string() }),
@@ -97,7 +105,7 @@ export const logIn = operation({
     const accessToken = await access.issueToken(principal);
     return {
       accessToken,
-      tokenTtl: access.settings.tokenTtlSeconds,
+      tokenTtl: announcedTtl(access.settings.tokenTtlSeconds),
       globalAdmin: principal.isAdmin,
       username,
     };

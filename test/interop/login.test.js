@@ -1,5 +1,4 @@
 import { cpSync } from "node:fs";
-import { globalAgent } from "node:https";
 import nacos from "nacos";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
@@ -24,8 +23,7 @@ import { loudly } from "./support/suite.js";
 
 const test = suite("login and TLS");
 const APP = { username: "app", password: passwordOf("app") };
-/** The Java SDK looks at its token's age every five seconds. */
-const TOKEN_SECONDS = 4;
+const TOKEN_SECONDS = 11;
 const authority = createAuthority();
 const certificates = authority.issue("node").options;
 const ofClient = authority.issue("client").options;
@@ -71,13 +69,13 @@ test("Java SDKs log in, are held to their permissions, and outlive their first t
       const hosts = await eventually(() => subscribe(sdk, naming, name));
       const contents = await listen(sdk, config, name);
       await pushed(hosts, [8001]);
-      assert.match((await read(config, "other").catch((error) => error)).message, /403|not permitted/);
 
       await eventually(async () => assert.is((await laterToken("GET /v1/console/namespaces")).status, 403));
       await eventually(() => publish(config, name, "after the first token"));
       await told(contents, "after the first token");
       await eventually(() => naming.registerInstance(name, GROUP, instance(8002)));
       await eventually(async () => assert.ok(portsOf(hosts.events.at(-1).instances).includes(8002)));
+      assert.match((await read(config, "other").catch((error) => error)).message, /403|not permitted/);
     }),
   ));
 
@@ -97,7 +95,7 @@ test("the Java SDK logs in over HTTPS, and works over mutual TLS", async () => {
   };
   const config = await sdk.config(`https://${secure.address}`, properties);
   const contents = await listen(sdk, config, "app-tls");
-  await publish(config, "app-tls", "encrypted");
+  await eventually(() => publish(config, "app-tls", "encrypted"));
   await told(contents, "encrypted");
   const naming = await sdk.naming(`https://${secure.address}`, properties);
   await naming.registerInstance("app-tls", GROUP, instance(8001));
@@ -105,9 +103,9 @@ test("the Java SDK logs in over HTTPS, and works over mutual TLS", async () => {
 });
 
 test("the npm client sends its password with every request, over HTTPS", async () => {
-  globalAgent.options.ca = authority.ca;
   const logger = { debug() {}, info() {}, warn() {}, error() {} };
   const naming = new nacos.NacosNamingClient({ serverList: secure.address, ssl: true, logger, ...APP });
+  naming.options.httpclient.httpsAgent.options.ca = authority.ca;
   const configAs = (user) =>
     new nacos.DataClient({ serverAddr: secure.address, ssl: true, cacheDir: temporaryDirectory(), ...user });
   const [config, stranger] = [configAs(APP), configAs({ ...APP, password: "wrong" })];
