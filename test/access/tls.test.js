@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { get } from "node:https";
+import { createServer } from "node:net";
+import { pipeline } from "node:stream";
 import { connect } from "node:tls";
 import { startCluster } from "muster-registry";
 import { test } from "uvu";
@@ -24,6 +26,17 @@ async function readiness({ address }, { ca, cert, key }) {
   return response.resume().statusCode;
 }
 
+/** Through a tunnel, so that the TLS client is that of Node.js and none of ours. */
+async function connectOverTls({ address, settings }, tls) {
+  const tunnel = createServer((plain) => {
+    tunnel.close();
+    const secure = connect({ host: "127.0.0.1", port: settings.grpcPort, ALPNProtocols: ["h2"], ...tls });
+    pipeline(plain, secure, plain, () => {});
+  });
+  await once(tunnel.listen(0, "127.0.0.1"), "listening");
+  return connectNaming(address, { grpcPort: tunnel.address().port });
+}
+
 async function nameShownAt(port, { cert, key }) {
   const socket = connect({ host: "127.0.0.1", port, ca, cert, key, ALPNProtocols: ["h2", "http/1.1"] });
   await once(socket, "secureConnect");
@@ -42,7 +55,7 @@ test("all three ports serve TLS, take a new certificate in flight, and keep the 
   assert.equal(await readiness(server, { ca }), 200);
   await assert.rejects(fetch(`http://${server.address}/nacos/v1/console/health/readiness`));
   await assert.rejects(connectNaming(server.address));
-  const client = await connectNaming(server.address, { tls: { ca } });
+  const client = await connectOverTls(server, { ca });
   await client.subscribe(service("orders"));
 
   const second = authority.issue("second");
@@ -82,7 +95,7 @@ test("a cluster runs on mutual TLS, and admits only certificates of its authorit
     const { cert, key, options } = authority.issue("client");
     const stranger = createAuthority().issue("stranger");
     const [provider, consumer] = await Promise.all(
-      [a, b].map(({ address }) => connectNaming(address, { tls: { ca, cert, key } })),
+      [a, b].map((node) => connectOverTls(node, { ca, cert, key })),
     );
     await provider.register(service("orders"), INSTANCE);
     await eventually(async () =>
@@ -93,7 +106,7 @@ test("a cluster runs on mutual TLS, and admits only certificates of its authorit
     assert.equal(await readiness(a, { ca, cert, key }), 200);
     for (const tls of [{ ca }, { ca, cert: stranger.cert, key: stranger.key }]) {
       await assert.rejects(readiness(a, tls));
-      await assert.rejects(connectNaming(a.address, { tls }));
+      await assert.rejects(connectOverTls(a, tls));
     }
 
     const link = (secret, { tlsCert, tlsKey, tlsCa }) =>
