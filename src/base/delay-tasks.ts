@@ -1,4 +1,4 @@
-import type { Clock, Timer } from "./clock.js";
+import type { Clock } from "./clock.js";
 
 export interface DelayPolicy<Key> {
   /** How long a key rests after a run that followed a quiet spell. */
@@ -10,7 +10,6 @@ export interface DelayPolicy<Key> {
 interface Window {
   lengthMs: number;
   due: boolean;
-  timer: Timer | undefined;
 }
 
 /**
@@ -37,18 +36,12 @@ export class DelayTasks<Key> {
       open.due = true;
       return;
     }
-    const window: Window = { lengthMs: 0, due: true, timer: undefined };
+    const window: Window = { lengthMs: 0, due: true };
     this.windows.set(key, window);
     this.clock.defer(() => this.close(key, window));
   }
 
-  cancel(key: Key): void {
-    this.windows.get(key)?.timer?.cancel();
-    this.windows.delete(key);
-  }
-
   private close(key: Key, window: Window): void {
-    if (this.windows.get(key) !== window) return;
     if (!window.due) {
       this.windows.delete(key);
       return;
@@ -56,7 +49,7 @@ export class DelayTasks<Key> {
     window.due = false;
     const widenedMs = Math.min(window.lengthMs * 2, this.policy.maxWindowMs(key));
     window.lengthMs = Math.max(this.policy.minWindowMs, widenedMs);
-    window.timer = this.clock.after(window.lengthMs, () => this.close(key, window));
+    this.clock.after(window.lengthMs, () => this.close(key, window));
     this.run(key);
   }
 }

@@ -41,12 +41,4 @@ test("a quiet spell frees the key and narrows its window again", () => {
   assert.equal(runs, ["small@0", "small@10", "small@30", "small@50", "small@100", "small@110"]);
 });
 
-test("a cancelled task does not run", () => {
-  const { clock, runs, tasks } = setUp();
-  tasks.schedule("a");
-  tasks.cancel("a");
-  clock.advance(100);
-  assert.equal(runs, []);
-});
-
 test.run();
