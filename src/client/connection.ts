@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { GRPC_PORT_OFFSET } from "../model/ports.js";
 import { SDK_METHODS } from "../wire/payload.js";
 import { parseAddress } from "./address.js";
-import { ClientError } from "./errors.js";
+import { ClientError, NOT_SET_UP } from "./errors.js";
 import {
   bodyOf,
   decodeMessage,
@@ -12,7 +12,9 @@ import {
   type Message,
   RESULT_OK,
 } from "./messages.js";
+import type { TlsOptions } from "./options.js";
 import { type Carrier, type MessageStream, Transport } from "./transport.js";
+import { abortable } from "./waiting.js";
 
 export interface ConnectionOptions {
   /** Nacos lets only a `naming` connection, the default, register and subscribe. */
@@ -34,9 +36,13 @@ export interface ConnectionOptions {
   idleMs?: number;
   /** Leaves every push, detection and reset included, to be acknowledged by a `push` listener. */
   manualAcks?: boolean;
+  tls?: TlsOptions | undefined;
+  /** Gives up opening. It has no effect on a connection that has opened. */
+  signal?: AbortSignal;
   /** Stands in for grpc-js. */
   carrier?: new (
     target: string,
+    tls?: TlsOptions,
   ) => Carrier;
 }
 
@@ -65,7 +71,6 @@ const DEFAULT_TIMEOUT_MS = 3000;
 const DEFAULT_IDLE_MS = 5000;
 const HEALTH_CHECK_ATTEMPTS = 3;
 const SETUP_POLL_MS = 10;
-const NOT_SET_UP = 301;
 
 /** One session with a Nacos-compatible server. Once closed it stays closed: reconnecting is the owner's job. */
 export class Connection extends EventEmitter<ConnectionEvents> {
@@ -86,9 +91,10 @@ export class Connection extends EventEmitter<ConnectionEvents> {
 
   /** `address` is `host:port` of the server's HTTP port. Resolves when the server has taken the setup. */
   static async open(address: string, options: ConnectionOptions = {}): Promise<Connection> {
+    options.signal?.throwIfAborted();
     const connection = new Connection(address, options);
     try {
-      await connection.#setUp();
+      await abortable(connection.#setUp(), options.signal);
       return connection;
     } catch (error) {
       await connection.close();
@@ -106,6 +112,7 @@ export class Connection extends EventEmitter<ConnectionEvents> {
     this.#timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.#transport = new (options.carrier ?? Transport)(
       `${host}:${options.grpcPort ?? port + GRPC_PORT_OFFSET}`,
+      options.tls,
     );
     this.closed = this.#transport.closed.then(() => {
       const reason = this.#end("closed-by-server");

@@ -11,7 +11,14 @@ export type ClientErrorCode =
   | "timeout"
   /** The connection ended before an answer came. A write may still have taken effect. */
   | "closed"
+  /** No server could be asked, so nothing was done. */
   | "unreachable"
+  /** The name or password was not accepted. */
+  | "login"
+  /** The client has been closed. */
+  | "client-closed"
+  /** A service has no instance that could be chosen. */
+  | "no-instance"
   /** The server sent something that is not the Nacos protocol. */
   | "protocol";
 
@@ -33,4 +40,21 @@ export class ClientError extends Error {
   get errorCode(): number | undefined {
     return this.reply?.body.errorCode as number | undefined;
   }
+}
+
+export const NOT_SET_UP = 301;
+export const DENIED = 403;
+export const UNAVAILABLE = 503;
+const STARTING = 300;
+const TOO_MANY = 429;
+
+/** Whether a failure is the servers' trouble and should pass, rather than a verdict on the request. */
+export function isOutage(error: unknown): error is ClientError {
+  if (!(error instanceof ClientError)) return false;
+  const { code, errorCode } = error;
+  if (errorCode === UNAVAILABLE || errorCode === TOO_MANY) return true;
+  if (code === "error-response") return errorCode === STARTING || errorCode === NOT_SET_UP;
+  // Nacos tells of a config that is being rewritten by the code that also means a bad request.
+  if (code === "refused") return errorCode === 400 && error.message.includes("is being modified");
+  return code === "unreachable" || code === "timeout" || code === "closed";
 }

@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { createSecureContext } from "node:tls";
 import {
   Channel,
   ChannelCredentials,
@@ -13,6 +14,7 @@ import {
   status,
 } from "@grpc/grpc-js";
 import { ClientError } from "./errors.js";
+import type { TlsOptions } from "./options.js";
 
 export interface MessageStream {
   on(event: string, listener: (message: Buffer) => void): unknown;
@@ -45,10 +47,16 @@ const CHANNEL_OPTIONS: ChannelOptions = {
 
 /** Credentials are the one place where grpc-js shows its sockets. These let `admit` keep or refuse each. */
 class SocketGate extends ChannelCredentials {
-  readonly #inner = credentials.createInsecure();
+  readonly #inner: ChannelCredentials;
 
-  constructor(private readonly admit: (socket: Socket) => boolean) {
+  constructor(
+    private readonly admit: (socket: Socket) => boolean,
+    tls: TlsOptions | undefined,
+  ) {
     super();
+    this.#inner = tls
+      ? credentials.createFromSecureContext(createSecureContext(tls === true ? {} : tls))
+      : credentials.createInsecure();
   }
 
   _isSecure(): boolean {
@@ -83,12 +91,16 @@ export class Transport implements Carrier {
   /** Resolves when the socket has closed, or on `close` if there never was one. */
   readonly closed: Promise<void>;
   readonly #channel: Channel;
-  readonly #gate = new SocketGate((socket) => this.#admit(socket));
+  readonly #gate: SocketGate;
   #socket: Socket | undefined;
   #closing = false;
   #markClosed!: () => void;
 
-  constructor(readonly target: string) {
+  constructor(
+    readonly target: string,
+    tls?: TlsOptions,
+  ) {
+    this.#gate = new SocketGate((socket) => this.#admit(socket), tls);
     this.closed = new Promise((resolve) => {
       this.#markClosed = resolve;
     });
@@ -156,7 +168,10 @@ export class Transport implements Carrier {
     if (this.#socket.destroyed || this.#channel.getConnectivityState(false) !== connectivityState.READY) {
       // After a GOAWAY the socket may linger, but it takes no more calls.
       this.close();
-      return new ClientError("closed", `the connection to ${this.target} has closed`);
+      return new ClientError(
+        "closed",
+        `the connection to ${this.target} has closed${details && `: ${details}`}`,
+      );
     }
     return new ClientError("transport", `${this.target} ended the call with ${status[code]}: ${details}`);
   }

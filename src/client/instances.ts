@@ -1,0 +1,114 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { DEFAULT_CLUSTER } from "../model/instance.js";
+
+export interface InstanceAddress {
+  readonly ip: string;
+  readonly port: number;
+  readonly clusterName?: string;
+}
+
+export interface NewInstance extends InstanceAddress {
+  readonly weight?: number;
+  readonly healthy?: boolean;
+  readonly enabled?: boolean;
+  readonly instanceId?: string;
+  readonly metadata?: Readonly<Record<string, string>>;
+}
+
+export interface Instance extends Required<NewInstance> {
+  readonly ephemeral: boolean;
+}
+
+export interface InstanceChange {
+  readonly instances: readonly Instance[];
+  readonly added: readonly Instance[];
+  readonly removed: readonly Instance[];
+  /** In their new form. */
+  readonly changed: readonly Instance[];
+}
+
+export interface Selection {
+  /** Defaults to all. */
+  clusters?: readonly string[];
+  healthyOnly?: boolean;
+}
+
+export function addressOf({ ip, port, clusterName }: InstanceAddress): string {
+  return `${ip}#${port}#${clusterName || DEFAULT_CLUSTER}`;
+}
+
+const converted = new WeakMap<object, Instance>();
+
+/** Frozen, as all listeners share it. A host that outlasts a change keeps its instance. */
+export function instanceOf(host: NewInstance & { ephemeral?: boolean }): Instance {
+  let instance = converted.get(host);
+  if (!instance) {
+    instance = Object.freeze({
+      ip: host.ip,
+      port: host.port,
+      clusterName: host.clusterName || DEFAULT_CLUSTER,
+      weight: host.weight ?? 1,
+      healthy: host.healthy ?? true,
+      enabled: host.enabled ?? true,
+      ephemeral: host.ephemeral ?? true,
+      instanceId: host.instanceId ?? "",
+      metadata: Object.freeze(host.metadata ?? {}),
+    });
+    converted.set(host, instance);
+  }
+  return instance;
+}
+
+const storedHosts = z.array(
+  z.object({
+    ip: z.string().min(1),
+    port: z.int().min(0).max(65_535),
+    clusterName: z.string().optional(),
+    weight: z.number().optional(),
+    healthy: z.boolean().optional(),
+    enabled: z.boolean().optional(),
+    ephemeral: z.boolean().optional(),
+    instanceId: z.string().optional(),
+    metadata: z.record(z.string(), z.string()).optional(),
+  }),
+);
+
+/** From a file: a list of instances, or an object with that list as `hosts`. */
+export function storedInstances(stored: unknown): Instance[] {
+  return storedHosts.parse((stored as { hosts?: unknown } | null)?.hosts ?? stored).map(instanceOf);
+}
+
+export function select(instances: readonly Instance[], { clusters, healthyOnly }: Selection): Instance[] {
+  return instances.filter(
+    ({ enabled, healthy, clusterName }) =>
+      enabled && (healthy || !healthyOnly) && (!clusters?.length || clusters.includes(clusterName)),
+  );
+}
+
+/** Nacos lists an address twice if two clients registered it differently; both count as one instance. */
+export function changeBetween(before: readonly Instance[], instances: readonly Instance[]): InstanceChange {
+  const byAddress = (list: readonly Instance[]): Map<string, Instance> =>
+    new Map(list.map((instance) => [addressOf(instance), instance]));
+  const left = byAddress(before);
+  const added: Instance[] = [];
+  const changed: Instance[] = [];
+  for (const [address, instance] of byAddress(instances)) {
+    const old = left.get(address);
+    left.delete(address);
+    if (!old) added.push(instance);
+    else if (!isDeepStrictEqual(old, instance)) changed.push(instance);
+  }
+  return { instances: [...instances], added, removed: [...left.values()], changed };
+}
+
+/** `chance` is from 0 up to 1. An instance of weight 0 is never chosen. */
+export function chooseByWeight(instances: readonly Instance[], chance: number): Instance | undefined {
+  const candidates = instances.filter(({ weight }) => weight > 0);
+  let point = chance * candidates.reduce((sum, { weight }) => sum + weight, 0);
+  for (const candidate of candidates) {
+    point -= candidate.weight;
+    if (point < 0) return candidate;
+  }
+  return candidates.at(-1);
+}
