@@ -73,7 +73,9 @@ class SocketGate extends ChannelCredentials {
   ): experimental.SecureConnector {
     const connector = this.#inner._createSecureConnector(target, options);
     return {
-      ...connector,
+      waitForReady: () => connector.waitForReady(),
+      getCallCredentials: () => connector.getCallCredentials(),
+      destroy: () => connector.destroy(),
       connect: (socket) => {
         if (this.admit(socket)) return connector.connect(socket);
         socket.destroy();
