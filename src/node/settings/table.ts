@@ -1,6 +1,5 @@
 import { ACCESS_SETTINGS } from "./access.js";
 import { CLUSTER_SETTINGS } from "./cluster.js";
-import { CONFIG_SETTINGS } from "./config.js";
 import { DISCOVERY_SETTINGS } from "./discovery.js";
 import { HTTP_SETTINGS } from "./http.js";
 import { LIMIT_SETTINGS } from "./limits.js";
@@ -15,7 +14,6 @@ export const SETTINGS = {
   ...CLUSTER_SETTINGS,
   ...DISCOVERY_SETTINGS,
   ...PROBE_SETTINGS,
-  ...CONFIG_SETTINGS,
   ...HTTP_SETTINGS,
   ...ACCESS_SETTINGS,
   ...TLS_SETTINGS,
