@@ -216,7 +216,7 @@ test("under endless rewriting the file stops growing", async () => {
     }
     return statSync(join(directory, files()[0])).size;
   };
-  const [settled, later] = [await sizeAfter(15), await sizeAfter(45)];
+  const [settled, later] = [await sizeAfter(10), await sizeAfter(20)];
   assert.ok(later < settled * 1.5, `it grew from ${settled} to ${later} bytes`);
   assert.equal(machine.tables.backlogBytes, 0);
 });

@@ -15,8 +15,9 @@ import { metric } from "../support/server.js";
 import { suite } from "../support/uvu.js";
 
 const test = suite("configs on three nodes");
-/** For each of 25 clients. */
-const ROUNDS = 40;
+/** Many short lanes share their syncs and round trips, where a few long ones would wait for each. */
+const LANES = 125;
+const ROUNDS = 8;
 const opened = [];
 let nodes;
 
@@ -25,16 +26,21 @@ async function open(node) {
   return opened.at(-1);
 }
 
-/** The leader, and then the followers. */
+const isUp = ({ child }) => !child.killed;
+
+/** Of the nodes that are up: the leader, and then the followers. */
 function byRole() {
+  const up = nodes.filter(isUp);
   return eventually(async () => {
-    const leads = await Promise.all(nodes.map((node) => metric(node, "muster_raft_role", 'role="leader"')));
-    assert.deepEqual(leads.toSorted(), [0, 0, 1]);
-    return [nodes[leads.indexOf(1)], ...nodes.filter((_, at) => !leads[at])];
+    const leads = await Promise.all(up.map((node) => metric(node, "muster_raft_role", 'role="leader"')));
+    assert.equal(leads.filter(Boolean).length, 1);
+    return [up[leads.indexOf(1)], ...up.filter((_, at) => !leads[at])];
   });
 }
 
-const restart = (some) => Promise.all(some.map((node) => node.spawn().ready()));
+/** Starting a process is most of what these tests cost, so each leaves it to the next one that needs it. */
+const startTheRest = () =>
+  Promise.all(nodes.filter((node) => !isUp(node)).map((node) => node.spawn().ready()));
 
 /** The contents that a stopped node's history holds of a config, oldest first. */
 async function historyOn({ dataDir }, dataId) {
@@ -64,7 +70,7 @@ test("a publish through one follower is what the next read on any node returns",
       ]);
     }
   };
-  await Promise.all(Array.from({ length: 25 }, publishAndRead));
+  await Promise.all(Array.from({ length: LANES }, publishAndRead));
 });
 
 test("of compare-and-set publishes from one MD5 on different nodes, exactly one wins", async () => {
@@ -133,7 +139,27 @@ test("listeners miss neither the last publish of a killed leader nor what happen
       ["marker"],
     ),
   );
-  await restart([leader]);
+});
+
+test("a node that was away gets the configs by snapshot", async () => {
+  const [leader, follower] = await byRole();
+  const away = nodes.find((node) => !isUp(node)) ?? follower;
+  await away.stop("SIGKILL");
+  const writer = await open(leader);
+  const contentOf = (n) => String(n).padEnd(2 ** 18, ".");
+  const lastIndexBefore = await metric(leader, "muster_raft_last_index");
+  // More than the leader keeps in memory for a follower that is briefly away.
+  for (let n = 0; n < 20; n++) await eventually(() => writer.write(`bulk-${n % 5}`, contentOf(n)));
+  await eventually(async () =>
+    assert.ok((await metric(leader, "muster_raft_snapshot_index")) > lastIndexBefore),
+  );
+  await startTheRest();
+  const reader = await open(away);
+  for (let n = 15; n < 20; n++)
+    assert.equal(md5(await eventually(() => reader.read(`bulk-${n % 5}`))), md5(contentOf(n)));
+  await eventually(() =>
+    assert.deepEqual(readdirSync(join(away.dataDir, "configs")).sort(), ["2.mdb", "2.mdb-lock", "unclosed"]),
+  );
 });
 
 test("a node without a majority fails reads and listens in time for the SDK to try another", async () => {
@@ -150,33 +176,13 @@ test("a node without a majority fails reads and listens in time for the SDK to t
     sdk.connection.send("ConfigBatchListenRequest", { configListenContexts: [key] }, SDK_TIMEOUT),
   ]);
   for (const { type, body } of replies) assert.deepEqual([type, body.errorCode], ["ErrorResponse", 503]);
-  await restart(others);
-});
-
-test("a node that was away gets the configs by snapshot", async () => {
-  const [leader, away] = await byRole();
-  await away.stop("SIGKILL");
-  const writer = await open(leader);
-  const contentOf = (n) => String(n).padEnd(2 ** 18, ".");
-  const lastIndexBefore = await metric(leader, "muster_raft_last_index");
-  // More than the leader keeps in memory for a follower that is briefly away.
-  for (let n = 0; n < 20; n++) await eventually(() => writer.write(`bulk-${n % 5}`, contentOf(n)));
-  await eventually(async () =>
-    assert.ok((await metric(leader, "muster_raft_snapshot_index")) > lastIndexBefore),
-  );
-  await restart([away]);
-  const reader = await open(away);
-  for (let n = 15; n < 20; n++)
-    assert.equal(md5(await eventually(() => reader.read(`bulk-${n % 5}`))), md5(contentOf(n)));
-  await eventually(() =>
-    assert.deepEqual(readdirSync(join(away.dataDir, "configs")).sort(), ["2.mdb", "2.mdb-lock", "unclosed"]),
-  );
 });
 
 test("every acknowledged publish and its history outlive the killing of all nodes", async () => {
   const acknowledged = nodes.map(() => []);
   let written = 0;
   for (const killAfter of [40, 300]) {
+    await startTheRest();
     await byRole();
     const sdks = await Promise.all(nodes.map(open));
     const writers = sdks.map(async (sdk, lane) => {
@@ -190,8 +196,8 @@ test("every acknowledged publish and its history outlive the killing of all node
     });
     await eventually(() => assert.ok(acknowledged.flat().length >= killAfter));
     await Promise.all([...nodes.map((node) => node.stop("SIGKILL")), ...writers]);
-    await restart(nodes);
   }
+  await startTheRest();
   for (const node of nodes) {
     const sdk = await open(node);
     await eventually(() => sdk.read("kept-0"));
