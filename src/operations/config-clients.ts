@@ -15,24 +15,21 @@ const MAX_LISTENS_PER_REQUEST = 10_000;
 const MAX_HOLD_MS = 300_000;
 const NO_LABELS: ReadonlyMap<string, string> = new Map();
 
-/** For a door that knows better than the socket, as from a proxy's header. Gray rules are not a security boundary. */
-const clientIp = text(128).nullish();
-
-function audienceOf({ ip, headers, connection }: Caller, givenIp: string | null | undefined): Audience {
+function audienceOf({ ip, headers, connection }: Caller): Audience {
   const header = headers["Vipserver-Tag"] ?? headers["vipserver-tag"];
   const labels = connection?.labels ?? NO_LABELS;
   const tag = (typeof header === "string" && header) || labels.get("app_Vipserver-Tag") || "";
-  return { ip: givenIp || connection?.reportedIp || ip, tag, labels };
+  return { ip: connection?.reportedIp || ip, tag, labels };
 }
 
 /** Gives undefined for a config that is absent. A `tag` that no gray version has finds nothing, not the main version. */
 export const queryConfig = operation({
   name: "config.query",
-  input: z.object({ ...askedNameFields, tag: grayTag, clientIp }),
+  input: z.object({ ...askedNameFields, tag: grayTag }),
   claims: onConfig("read"),
   async handle(input, caller, { consensus, configCopies }) {
     if (!consensus.isCurrent) await consensus.readBarrier();
-    const audience = audienceOf(caller, input.clientIp);
+    const audience = audienceOf(caller);
     const { tag } = input;
     return configCopies.read(configKey(input), (versions) => {
       if (!tag) return servedVersion(versions, audience);
@@ -66,7 +63,7 @@ export const listenToConfigs = operation({
     // A node that lags would tell a client which already has the newest content to fetch an older one.
     await consensus.readBarrier();
     limits.checkWatches(configListeners.watch, openConnection(caller), input.listens.map(configKey));
-    return configListeners.add(openConnection(caller), input.listens, audienceOf(caller, undefined));
+    return configListeners.add(openConnection(caller), input.listens, audienceOf(caller));
   },
 });
 
@@ -89,7 +86,7 @@ export interface HeldPoll {
 /** Returns as soon as the poll is in place, so that a held one does not count as a request in progress. */
 export const pollConfigs = operation({
   name: "config.poll",
-  input: z.object({ listens, holdMs: wholeNumber(0, MAX_HOLD_MS), clientIp }),
+  input: z.object({ listens, holdMs: wholeNumber(0, MAX_HOLD_MS) }),
   claims: onEveryListen,
   async handle(input, caller, { access, consensus, configListeners, clock }): Promise<HeldPoll> {
     await consensus.readBarrier();
@@ -104,7 +101,7 @@ export const pollConfigs = operation({
       },
     };
     const end = (): void => poll.wake([]);
-    const differing = await configListeners.add(poll, input.listens, audienceOf(caller, input.clientIp));
+    const differing = await configListeners.add(poll, input.listens, audienceOf(caller));
     if (differing.length > 0 || input.holdMs === 0) {
       poll.wake(differing);
     } else {

@@ -113,8 +113,7 @@ export class ConfigListeners {
   }
 
   private hasAll(listener: Listener, listens: Listen[]): boolean {
-    const held = new Set(Array.from(this.watch.ofWatcher(listener), ({ topic }) => topic));
-    return listens.every((listen) => held.has(configKey(listen)));
+    return this.watch.countWith(listener, listens.map(configKey)) === this.watch.countWith(listener, []);
   }
 
   private index(topic: string, watched: boolean): void {

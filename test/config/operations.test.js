@@ -125,7 +125,7 @@ test("a gray version reaches only its audience, until it is promoted or abandone
   await rig.publish("a", "blue", { tag: "blue" });
   await rig.publish("a", "eu", { grayLabels: { name: "eu", labels: [["zone", "eu"]] } });
   assert.equal(await rig.read("a", { tag: "blue" }, new Peer("10.0.0.8")), "beta");
-  assert.equal(await rig.read("a", { clientIp: "10.0.0.7" }), "beta");
+  assert.equal(await rig.read("a", {}, new Peer("10.0.0.7")), "beta");
   assert.equal(await rig.read("a", {}, new Peer("10.0.0.2", { "app_Vipserver-Tag": "blue" })), "blue");
   assert.equal(await rig.read("a", {}, undefined, { "vipserver-tag": "green" }), "main");
   assert.equal(await rig.read("a", { tag: "green" }), undefined);
@@ -134,7 +134,7 @@ test("a gray version reaches only its audience, until it is promoted or abandone
   assert.deepEqual([beta.content, beta.gray.ips], ["beta", ["10.0.0.7", "10.0.0.8"]]);
   await rig.run(writes.promoteGray, { ...A, gray: "label_eu" });
   await rig.run(writes.removeConfig, { ...A, gray: "beta" });
-  assert.equal(await rig.read("a", { clientIp: "10.0.0.7" }), "eu");
+  assert.equal(await rig.read("a", {}, new Peer("10.0.0.7")), "eu");
   assert.deepEqual(
     (await rig.run(catalog.listGrays, A)).map(({ gray }) => gray),
     [{ kind: "tag", tag: "blue" }],
