@@ -1,14 +1,13 @@
 import { getHeapStatistics } from "node:v8";
-import type { z } from "zod";
 import { type ErrorCode, ServerError } from "../base/errors.js";
 import { type Claim, resourceText } from "../model/access.js";
 import { ALLOWS_ALL, type Allows } from "../model/access-grants.js";
 import type { NodeStatus } from "../runtime/node-status.js";
 import { audit } from "./audit.js";
 import type { Caller } from "./caller.js";
-import { InputError } from "./input-error.js";
 import type { Guarded, Operation } from "./operation.js";
 import type { Services } from "./services.js";
+import { validate } from "./validate.js";
 
 /** Decides what a caller may do. Rejects with "denied" for one that it does not know. */
 export type Gate = (caller: Caller, operation: Guarded) => Allows | Promise<Allows>;
@@ -27,13 +26,6 @@ const OVERLOADED = new ServerError("overloaded", "too many requests are in progr
 
 function describe({ action, resource }: Claim): string {
   return resource.kind === "server" ? "administer this server" : `${action} ${resourceText(resource)}`;
-}
-
-function validate<Input>(schema: z.ZodType<Input>, raw: unknown): Input {
-  const parsed = schema.safeParse(raw);
-  if (parsed.success) return parsed.data;
-  // Asking for the inputs slows every parse, so only a refused request pays for it.
-  throw new InputError(schema.safeParse(raw, { reportInput: true }).error?.issues[0] as z.core.$ZodIssue);
 }
 
 /** The one place where requests are limited, validated, authorized, audited and counted. */
