@@ -42,7 +42,7 @@ export class Dispatcher {
     private readonly maxBytesInFlight: number,
   ) {}
 
-  /** Rejects only with a `ServerError`. */
+  /** Rejects only with a `ServerError`. It has read `raw` by the time it returns, so a door may let go of that. */
   async run<Input, Output>(
     operation: Operation<Input, Output>,
     raw: unknown,
@@ -64,9 +64,9 @@ export class Dispatcher {
         return await operation.handle(validate(operation.input, raw), caller, services, ALLOWS_ALL);
       }
       this.admit(operation, caller);
+      input = validate(operation.input, raw);
       const decided = this.gate(caller, operation);
       let allows = decided instanceof Promise ? await decided : decided;
-      input = validate(operation.input, raw);
       claims = operation.claims(input, caller);
       if (!claims.every(allows)) allows = await this.reconsider(caller, operation, claims);
       if (access.onlyReports(operation)) allows = ALLOWS_ALL;

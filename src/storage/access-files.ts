@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { createAtomically } from "./format.js";
+import { createAtomically, UNFINISHED } from "./format.js";
 import { LocalFileSystem } from "./local-file-system.js";
 
 /** One line of text in the data directory that only its owner can read. */
@@ -21,6 +21,7 @@ export class SecretFile {
   }
 
   write(text: string): string {
+    rmSync(this.path + UNFINISHED, { force: true });
     createAtomically(this.files, this.name, Buffer.from(`${text}\n`));
     return text;
   }

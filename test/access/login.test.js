@@ -49,6 +49,15 @@ test("credentials are found wherever an SDK puts them", async ({ server, http, a
   assert.equal((await http(PROBE, { ...ADMIN, password: "wrong" })).status, 403);
 });
 
+test("the first request with a token or a password may be a publish", async ({ server, user }) => {
+  const { token } = await user("writer", { ":*:*": "w" });
+  for (const headers of [{ accessToken: token }, { username: "writer", password: passwordOf("writer") }]) {
+    const sdk = await connect(server, { headers });
+    await sdk.write("first", "kept while the login is checked");
+    await sdk.connection.close();
+  }
+});
+
 test("a token that was altered, or is not signed, is refused", async ({ server, admin, user }) => {
   const [header, payload] = admin.token.split(".");
   const signature = (await user("forger")).token.split(".")[2];

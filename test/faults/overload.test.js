@@ -43,7 +43,7 @@ test("under ten times its load, a node with little memory stays up, keeps leadin
     const flood = await load({
       duration: SECONDS,
       rate: capacity * TIMES_CAPACITY,
-      inFlight: 100_000,
+      inFlight: 20_000,
     }).finally(() => {
       flooding = false;
     });

@@ -1,11 +1,11 @@
 import { cpSync } from "node:fs";
 import nacos from "nacos";
-import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { createUser, logIn, passwordOf, WITH_LOGIN } from "../access/support.js";
 import { eventually } from "../support/eventually.js";
 import { startTestServer, temporaryDirectory } from "../support/server.js";
 import { createAuthority } from "../support/tls-certificates.js";
+import { suite } from "../support/uvu.js";
 import {
   GROUP,
   instance,
@@ -71,7 +71,7 @@ test("Java SDKs log in, are held to their permissions, and outlive their first t
       await pushed(hosts, [8001]);
 
       await eventually(async () => assert.is((await laterToken("GET /v1/console/namespaces")).status, 403));
-      await eventually(() => publish(config, name, "after the first token"));
+      await publish(config, name, "after the first token");
       await told(contents, "after the first token");
       await eventually(() => naming.registerInstance(name, GROUP, instance(8002)));
       await eventually(async () => assert.ok(portsOf(hosts.events.at(-1).instances).includes(8002)));
@@ -105,7 +105,7 @@ test("the Java SDK logs in over HTTPS, and works over mutual TLS", async () => {
 test("the npm client sends its password with every request, over HTTPS", async () => {
   const logger = { debug() {}, info() {}, warn() {}, error() {} };
   const naming = new nacos.NacosNamingClient({ serverList: secure.address, ssl: true, logger, ...APP });
-  naming.options.httpclient.httpsAgent.options.ca = authority.ca;
+  naming._serverProxy.httpclient.httpsAgent.options.ca = authority.ca;
   const configAs = (user) =>
     new nacos.DataClient({ serverAddr: secure.address, ssl: true, cacheDir: temporaryDirectory(), ...user });
   const [config, stranger] = [configAs(APP), configAs({ ...APP, password: "wrong" })];
