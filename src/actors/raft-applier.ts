@@ -35,12 +35,25 @@ export class Applier {
 
   /** The machines or their snapshots have fallen so far behind that the log must stop growing. */
   get isBackedUp(): boolean {
-    return this.unsavedBytes + this.raft.log.bytesAfter(this.sentIndex) > this.limits.logBytes;
+    return this.backlogBytes > this.limits.logBytes;
+  }
+
+  /**
+   * Backed up by what this node can work off alone. Uncommitted entries go only when a leader sends
+   * more, so a follower that asked to be spared on their account would wait for ever.
+   */
+  get needsRest(): boolean {
+    const { log } = this.raft;
+    return this.backlogBytes - log.bytesAfter(log.commitIndex) > this.limits.logBytes;
   }
 
   /** Whether the machines, when they get the next letter, will all be at one index. */
   get isLevel(): boolean {
     return this.snapshotFile !== "loading" && this.sentIndex >= this.levelAtIndex;
+  }
+
+  private get backlogBytes(): number {
+    return this.unsavedBytes + this.raft.log.bytesAfter(this.sentIndex);
   }
 
   /** A large state is saved less often, so that snapshots cost no more than the log they replace. */

@@ -69,7 +69,7 @@ export class RaftActor implements RaftInputs {
       random,
       send: (to, message) => this.directory.send(to, message),
       sendSnapshot: (to) => this.sender.start(to),
-      isFull: () => this.isDiskUnfit || this.applier.isBackedUp,
+      isFull: () => this.isDiskUnfit || this.applier.needsRest,
       write: (write, synced) => store.write(write, this.waking(synced)),
     });
     const replica = this.wakingOnReplies(office.mailbox(REPLICA));

@@ -27,4 +27,8 @@ for (const [name, Workload] of Object.entries(WORKLOADS)) {
   });
 }
 
+test("a follower whose log is full of uncommitted entries is not left behind", () => {
+  assert.ok(runSeed(55_588, WORKLOADS.ledger).commits > 0);
+});
+
 test.run();
