@@ -11,6 +11,7 @@ const test = suiteWithNode("what all routes share", { allowedHosts: "Registry.ex
 
 const ENDPOINTS = ROUTES.flatMap(endpointsOf);
 const FORM = { "content-type": "application/x-www-form-urlencoded" };
+const MULTIPART = { "content-type": "multipart/form-data; boundary=b" };
 const placeOf = ({ method, path, flag }) => `${method} ${path}${flag ? `?${flag.join("=")}` : ""}`;
 
 test("a refusal names the parameter as it was sent, in its version's shape", async ({ http }) => {
@@ -58,12 +59,17 @@ test("no route fails unexpectedly on nonsense, and none that is unserved says ok
 });
 
 test("text in another encoding is refused, not stored damaged", async ({ http, server }) => {
-  for (const body of ["content=%D6%D0%CE%C4", Buffer.from("content=\xd6\xd0", "latin1")]) {
+  const part = '--b\r\nContent-Disposition: form-data; name="content"\r\n\r\n\xd6\xd0\r\n--b--\r\n';
+  for (const [body, type] of [
+    ["content=%D6%D0%CE%C4", FORM],
+    [Buffer.from("content=\xd6\xd0", "latin1"), FORM],
+    [Buffer.from(part, "latin1"), MULTIPART],
+  ]) {
     const { status, text } = await openRequest(
       server,
       "POST",
       "/nacos/v1/cs/configs?dataId=gbk&group=G",
-      FORM,
+      type,
     ).end(body).answer;
     assert.equal([status, text.includes("UTF-8")], [400, true]);
   }
@@ -187,6 +193,17 @@ test("the OpenAPI document and the page of routes follow the tables", async ({ h
     unpadded(readFileSync(ROUTES_PAGE, "utf8")) === unpadded(routesPage()),
     "run node test/http/routes-page.js",
   );
+});
+
+test("an upload of millions of empty parts is refused, and does not fill the heap", async ({ http }) => {
+  const body = "--b\r\n\r\n\r\n".repeat(3_000_000);
+  const { status, text } = await http("POST /v1/cs/configs", {}, { body, headers: MULTIPART });
+  assert.equal([status, text.includes("more than 1000 parts")], [400, true]);
+});
+
+test("a query that is not escaped is refused, not stored damaged", async ({ server }) => {
+  const path = Buffer.from("/nacos/v1/cs/configs?dataId=raw&group=G&content=中文").toString("latin1");
+  assert.is((await openRequest(server, "POST", path).end().answer).status, 400);
 });
 
 test.run();

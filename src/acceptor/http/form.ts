@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { ServerError } from "../../base/errors.js";
 import { HTTP_LIMITS } from "./limits.js";
 
@@ -7,6 +8,8 @@ export type Parameters = Record<string, string | string[] | undefined>;
 export const NO_PARAMETERS: Parameters = Object.freeze(Object.create(null));
 
 const STRAY_PERCENT = /%(?![\da-f]{2})/i;
+const NOT_UTF8 = "parameters must be encoded in UTF-8";
+const UPLOAD_SLICE_BYTES = 64 * 1024;
 
 const PLUS = 0x2b;
 const SPACE = 0x20;
@@ -26,8 +29,20 @@ function decode(text: string): string {
     return decodeURIComponent(spaced);
   } catch {
     if (STRAY_PERCENT.test(text)) return text;
-    throw new ServerError("invalid", "parameters must be encoded in UTF-8");
+    throw new ServerError("invalid", NOT_UTF8);
   }
+}
+
+export function utf8Text(bytes: Buffer): string {
+  if (!isUtf8(bytes)) throw new ServerError("invalid", NOT_UTF8);
+  return bytes.toString();
+}
+
+function add(parameters: Parameters, name: string, value: string): void {
+  const earlier = parameters[name];
+  if (earlier === undefined) parameters[name] = value;
+  else if (typeof earlier === "string") parameters[name] = [earlier, value];
+  else earlier.push(value);
 }
 
 /**
@@ -45,12 +60,43 @@ export function parseForm(text: string): Parameters {
     const equals = pair.indexOf("=");
     const name = decode(equals < 0 ? pair : pair.slice(0, equals));
     const value = equals < 0 ? "" : decode(pair.slice(equals + 1));
-    const earlier = parameters[name];
-    if (earlier === undefined) parameters[name] = value;
-    else if (typeof earlier === "string") parameters[name] = [earlier, value];
-    else earlier.push(value);
+    add(parameters, name, value);
   }
   return parameters;
+}
+
+interface Part {
+  name: string;
+  isFile: boolean;
+  chunks: Buffer[];
+}
+
+async function partsOf(body: Buffer, contentType: string): Promise<Part[]> {
+  const { Busboy } = await import("@fastify/busboy");
+  const parts: Part[] = [];
+  const parser = new Busboy({
+    headers: { "content-type": contentType },
+    limits: { parts: HTTP_LIMITS.parameters },
+    // It would decode a field itself, and let another encoding through damaged.
+    isPartAFile: () => true,
+  });
+  const finished = new Promise((resolve, reject) => {
+    parser.on("file", (name, stream, fileName, _encoding, type) => {
+      const chunks: Buffer[] = [];
+      parts.push({ name, isFile: fileName !== undefined || type === "application/octet-stream", chunks });
+      stream.on("data", (chunk: Buffer) => chunks.push(chunk)).on("error", reject);
+    });
+    parser.on("partsLimit", () => reject(new Error(`it has more than ${HTTP_LIMITS.parameters} parts`)));
+    parser.on("error", reject).on("finish", () => resolve(undefined));
+  });
+  // Past its limit the parser goes on making a stream for each part, so it must be possible to stop feeding it.
+  for (let at = 0; at < body.length; at += UPLOAD_SLICE_BYTES) {
+    const slice = body.subarray(at, at + UPLOAD_SLICE_BYTES);
+    await Promise.race([finished, new Promise((written) => parser.write(slice, written))]);
+  }
+  parser.end();
+  await finished;
+  return parts;
 }
 
 /** Reads `multipart/form-data` with at most one file. */
@@ -58,26 +104,15 @@ export async function parseUpload(
   body: Buffer,
   contentType: string,
 ): Promise<{ fields: Parameters; file: Buffer | undefined }> {
-  const { Busboy } = await import("@fastify/busboy");
-  const fields: Parameters = Object.create(null);
-  let chunks: Buffer[] | undefined;
-  await new Promise((resolve, reject) => {
-    // By default a long field would be cut short without an error.
-    const limits = { files: 1, parts: HTTP_LIMITS.parameters, fieldSize: body.length };
-    const parser = new Busboy({ headers: { "content-type": contentType }, limits });
-    parser.on("field", (name, value) => {
-      fields[name] = value;
-    });
-    parser.on("file", (_name, stream) => {
-      chunks = [];
-      stream.on("data", (chunk: Buffer) => chunks?.push(chunk)).on("error", reject);
-    });
-    parser.on("filesLimit", () => reject(new Error("it holds more than one file")));
-    parser.on("partsLimit", () => reject(new Error(`it has more than ${limits.parts} parts`)));
-    parser.on("error", reject).on("finish", () => resolve(undefined));
-    parser.end(body);
-  }).catch(({ message }: Error) => {
+  const parts = await partsOf(body, contentType).catch(({ message }: Error) => {
     throw new ServerError("invalid", `the upload cannot be read: ${message}`);
   });
-  return { fields, file: chunks && Buffer.concat(chunks) };
+  const fields: Parameters = Object.create(null);
+  let file: Buffer | undefined;
+  for (const { name, isFile, chunks } of parts) {
+    if (!isFile) add(fields, name, utf8Text(Buffer.concat(chunks)));
+    else if (file) throw new ServerError("invalid", "the upload holds more than one file");
+    else file = Buffer.concat(chunks);
+  }
+  return { fields, file };
 }

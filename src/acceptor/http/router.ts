@@ -1,9 +1,8 @@
-import { isUtf8 } from "node:buffer";
 import { quote, ServerError } from "../../base/errors.js";
 import { Bodies } from "./bodies.js";
 import type { Call, Site } from "./call.js";
 import { badParameter, failureReply, HttpError } from "./failures.js";
-import { parseForm, parseUpload } from "./form.js";
+import { parseForm, parseUpload, utf8Text } from "./form.js";
 import { HTTP_LIMITS } from "./limits.js";
 import { guardOrigin } from "./origin-guard.js";
 import { type Reply, replyOf } from "./reply.js";
@@ -109,8 +108,7 @@ export class Router {
       }
       call.body = body;
       if (type === "" || /^application\/x-www-form-urlencoded/i.test(type)) {
-        if (!isUtf8(body)) throw new ServerError("invalid", "parameters must be encoded in UTF-8");
-        call.form = parseForm(body.toString());
+        call.form = parseForm(utf8Text(body));
       }
       this.serve(call, choice);
     } catch (error) {
