@@ -206,4 +206,29 @@ test("a query that is not escaped is refused, not stored damaged", async ({ serv
   assert.is((await openRequest(server, "POST", path).end().answer).status, 400);
 });
 
+test("a body sent byte by byte and a padded long poll count for the memory that they hold", async () => {
+  const server = await startTestServer({ maxBytesInFlight: 2 ** 20 });
+  const http = httpOf(server);
+  const poll = (headers, signal) => {
+    const form = { "Listening-Configs": "padded\x02G\x02\x01", padding: "x".repeat(600_000) };
+    return http("POST /v1/cs/configs/listener", {}, { form, headers, signal });
+  };
+  try {
+    const trickle = openRequest(server, "POST", "/nacos/v1/ns/instance", { ...FORM, connection: "keep-alive" });
+    for (let sent = 0; sent < 3000; sent++) trickle.write("a");
+    assert.is((await trickle.end().answer).status, 503);
+    trickle.destroy();
+
+    const leaving = new AbortController();
+    const held = poll({ "Long-Pulling-Timeout": "60000" }, leaving.signal).catch(() => {});
+    await eventually(async () => assert.is(await metric(server, "muster_config_listens"), 1));
+    assert.match((await poll()).text, "too many long polls");
+    leaving.abort();
+    await held;
+    await eventually(async () => assert.is((await poll()).status, 200));
+  } finally {
+    await server.stop();
+  }
+});
+
 test.run();

@@ -2,6 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { ServerError } from "../../base/errors.js";
 import { HttpError } from "./failures.js";
 
+/** Each chunk is a buffer of its own, and a client can send a body one byte at a time. */
+const CHUNK_OVERHEAD_BYTES = 512;
+
 /** Reads request bodies, and bounds the bytes of all those that are still arriving. */
 export class Bodies {
   private arrivingBytes = 0;
@@ -18,15 +21,15 @@ export class Bodies {
     let bytes = 0;
     const finish = (outcome?: Buffer | ServerError): void => {
       if (!chunks) return;
+      this.arrivingBytes -= bytes + chunks.length * CHUNK_OVERHEAD_BYTES;
       chunks = undefined;
-      this.arrivingBytes -= bytes;
       if (outcome) done(outcome);
     };
     request.on("data", (chunk: Buffer) => {
       if (!chunks) return;
       chunks.push(chunk);
       bytes += chunk.length;
-      this.arrivingBytes += chunk.length;
+      this.arrivingBytes += chunk.length + CHUNK_OVERHEAD_BYTES;
       if (bytes > maxBytes) finish(tooLarge(maxBytes));
       // A body that comes in one piece waits for nothing, so slow uploads cannot shut heartbeats out.
       else if (chunks.length > 1 && this.arrivingBytes > this.maxArrivingBytes)

@@ -7,6 +7,7 @@ import { parseJson } from "../../wire/json-body.js";
 import type { TrustedProxies } from "./access-proxies.js";
 import { badParameter } from "./failures.js";
 import { NO_PARAMETERS } from "./form.js";
+import type { HeldRequests } from "./held-requests.js";
 import type { ApiVersion, Endpoint } from "./route.js";
 
 export interface HttpSettings {
@@ -24,6 +25,7 @@ export interface Site {
   readonly dispatcher: Dispatcher;
   readonly settings: HttpSettings;
   readonly endpoints: readonly Endpoint[];
+  readonly heldRequests: HeldRequests;
   readonly proxies: TrustedProxies | undefined;
 }
 

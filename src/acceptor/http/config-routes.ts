@@ -162,6 +162,9 @@ export const CONFIG_ROUTES: Route[] = [
     at: ["POST /v1/cs/configs/listener"],
     summary: "Wait until one of the listed configs changes",
     takes: "Listening-Configs*",
-    serve: poll,
+    serve(call) {
+      const bytes = call.request.rawHeaders.reduce((sum, text) => sum + text.length, call.bytes);
+      return call.site.heldRequests.hold(bytes, () => poll(call));
+    },
   },
 ];

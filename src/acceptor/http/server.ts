@@ -6,6 +6,7 @@ import type { Dispatcher } from "../../operations/dispatcher.js";
 import { TrustedProxies } from "./access-proxies.js";
 import { Call, type HttpSettings } from "./call.js";
 import { HttpError } from "./failures.js";
+import { HeldRequests } from "./held-requests.js";
 import { HTTP_LIMITS } from "./limits.js";
 import { endpointsOf } from "./route.js";
 import { Router } from "./router.js";
@@ -26,7 +27,8 @@ export async function createHttpListener(
 ): Promise<Server> {
   const proxies =
     settings.trustedProxies.length > 0 ? new TrustedProxies(settings.trustedProxies) : undefined;
-  const site = { dispatcher, settings, proxies, endpoints: ROUTES.flatMap(endpointsOf) };
+  const heldRequests = new HeldRequests(settings.maxBytesInFlight);
+  const site = { dispatcher, settings, proxies, heldRequests, endpoints: ROUTES.flatMap(endpointsOf) };
   const router = new Router(site);
   const base = settings.contextPath === "/" ? "" : settings.contextPath;
   const http = { maxHeaderSize: HTTP_LIMITS.headerBytes };
