@@ -21,7 +21,7 @@ const SERVICES_PER_TURN = 100;
 function searchMatcher(pattern: string): (name: string) => boolean {
   const inner = pattern
     .replace(/^\^|\$$/g, "")
-    .replaceAll(".*", "*")
+    .replace(/(?:\.?\*)+/g, "*")
     .replaceAll("\\.", ".");
   return wildcardMatcher(`${pattern.startsWith("^") ? "" : "*"}${inner}${pattern.endsWith("$") ? "" : "*"}`);
 }

@@ -4,7 +4,7 @@ import type { ProbeResult } from "../model/health-check.js";
 import type { HealthChecker } from "../model/service-settings.js";
 
 /** With this statement, Nacos passes only a server that takes writes. */
-const READ_ONLY_QUERY = /^\s*show global variables where variable_name\s*=\s*'read_only'\s*;?\s*$/i;
+const READ_ONLY_QUERY = /^\s*show global variables where variable_name\s*=\s*'read_only'\s*(?:;\s*)?$/i;
 
 /** Logs in and runs the statement. Rows are dropped as they come. */
 export function probeMysql(

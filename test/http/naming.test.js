@@ -207,6 +207,7 @@ test("services are paged in a stable order and searched", async ({ http }) => {
     );
   assert.equal(await search({ serviceNameParam: "pay" }), ["pay.api", "prepay"]);
   assert.equal(await search({ serviceNameParam: "^p.*y$" }), ["prepay"]);
+  assert.equal(await search({ serviceNameParam: `^p${"*.*".repeat(300)}y$` }), ["prepay"]);
   assert.equal(await search({ serviceNameParam: "(a+)+$" }), []);
   assert.equal(await search({ hasIpCount: true, pageSize: 2 }), ["cart", "pay.api"]);
   const { data } = (

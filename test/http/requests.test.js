@@ -26,6 +26,12 @@ test("a refusal names the parameter as it was sent, in its version's shape", asy
     ["POST /v1/ns/instance", { ...instance, metadata: `a=${"x".repeat(70_000)}` }, "metadata is longer than"],
     ["POST /v1/ns/instance", { ...instance, metadata: `{"a":${"[".repeat(99)}` }, "metadata must be JSON"],
     ["POST /v1/ns/instance", { ...instance, namespaceId: "a/b" }, "namespaceId may hold only"],
+    [
+      "POST /v1/ns/instance",
+      { ...instance, metadata: "a=1,".repeat(20_000) },
+      "metadata has more than 10000",
+    ],
+    ["DELETE /v1/cs/configs?delType=ids", { ids: ",".repeat(20_000) }, "caused: ids has more than 10000"],
     ["POST /v1/cs/configs", { ...config, tenant: "a/b" }, "tenant may hold only"],
     ["POST /v1/cs/configs", { ...config, desc: "x".repeat(200) }, "desc is longer than"],
     ["POST /v1/cs/configs", { ...config, content: "" }, "caused: content is required;"],
@@ -214,7 +220,10 @@ test("a body sent byte by byte and a padded long poll count for the memory that 
     return http("POST /v1/cs/configs/listener", {}, { form, headers, signal });
   };
   try {
-    const trickle = openRequest(server, "POST", "/nacos/v1/ns/instance", { ...FORM, connection: "keep-alive" });
+    const trickle = openRequest(server, "POST", "/nacos/v1/ns/instance", {
+      ...FORM,
+      connection: "keep-alive",
+    });
     for (let sent = 0; sent < 3000; sent++) trickle.write("a");
     assert.is((await trickle.end().answer).status, 503);
     trickle.destroy();

@@ -8,6 +8,7 @@ import type { TrustedProxies } from "./access-proxies.js";
 import { badParameter } from "./failures.js";
 import { NO_PARAMETERS } from "./form.js";
 import type { HeldRequests } from "./held-requests.js";
+import { HTTP_LIMITS } from "./limits.js";
 import type { ApiVersion, Endpoint } from "./route.js";
 
 export interface HttpSettings {
@@ -80,8 +81,11 @@ export class Call implements Caller {
 
   /** From a list with commas, a repeated parameter or both. */
   list(name: string): string[] {
+    const { listItems } = HTTP_LIMITS;
     const given = [this.query[name] ?? this.form[name] ?? []].flat();
-    return given.flatMap((items) => items.split(",").map((item) => item.trim())).filter(Boolean);
+    const items = given.join(",").split(",", listItems + 1);
+    if (items.length > listItems) throw badParameter(name, `has more than ${listItems} items`);
+    return items.map((item) => item.trim()).filter(Boolean);
   }
 
   number(name: string): number | undefined {

@@ -1,5 +1,6 @@
 import type { Call } from "./call.js";
 import { badParameter } from "./failures.js";
+import { HTTP_LIMITS } from "./limits.js";
 
 /** The prefixes below which the three versions have the same naming routes. */
 export const NAMING = ["/v1/ns", "/v2/ns", "/v3/admin/ns"];
@@ -36,15 +37,16 @@ export function metadataIn(call: Call): unknown {
   const text = call.text("metadata");
   if (text === undefined || text === "null") return undefined;
   if (text.startsWith("{")) return call.json("metadata");
+  const { listItems } = HTTP_LIMITS;
+  const pairs = text.split(",", listItems + 1);
+  if (pairs.length > listItems)
+    throw badParameter("metadata", `has more than ${listItems} items`, "metadata");
   return Object.fromEntries(
-    text
-      .split(",")
-      .filter(Boolean)
-      .map((pair) => {
-        const parts = pair.split("=");
-        if (parts.length !== 2)
-          throw badParameter("metadata", "must be a JSON object or k=v,k2=v2", "metadata");
-        return parts;
-      }),
+    pairs.filter(Boolean).map((pair) => {
+      const parts = pair.split("=", 3);
+      if (parts.length !== 2)
+        throw badParameter("metadata", "must be a JSON object or k=v,k2=v2", "metadata");
+      return parts;
+    }),
   );
 }
