@@ -189,8 +189,11 @@ test("a config is cloned under a new name", async ({ http }) => {
   const clone = (place, list) =>
     http(place, {}, { body: JSON.stringify(list), headers: { "content-type": "application/json" } });
   assert.is(
-    (await clone("POST /v1/cs/configs?clone=true&tenant=public", [{ cfgId: id, dataId: "copy" }])).json.data
-      .succCount,
+    (
+      await clone(`POST /v1/cs/configs?clone=true&tenant=&namespaceId=${tenant}`, [
+        { cfgId: id, dataId: "copy" },
+      ])
+    ).json.data.succCount,
     1,
   );
   const { json } = await http("GET /v1/cs/configs?show=all", { group: "G", dataId: "copy" });

@@ -1,7 +1,6 @@
 import { ServerError } from "../../base/errors.js";
 import type { ConfigItem, ConfigListening } from "../../model/config.js";
 import {
-  findConfigs,
   getConfig,
   getGray,
   getRevision,
@@ -11,6 +10,7 @@ import {
   searchConfigs,
 } from "../../operations/config-catalog.js";
 import { removeConfig, removeConfigs } from "../../operations/config-writes.js";
+import { findConfigsToRemove } from "../../operations/removal-by-id.js";
 import type { Call } from "./call.js";
 import { authorIn, configAnd, configIn, idsIn, SPELLING, shownNamespace } from "./config-parameters.js";
 import { detailShape, itemShape, revisionShape } from "./config-shapes.js";
@@ -107,7 +107,7 @@ export const CONFIG_ADMIN_ROUTES: Route[] = [
     summary: "Delete configs by id",
     takes: "ids*",
     async serve(call) {
-      const configs = await call.run(findConfigs, { ids: idsIn(call) });
+      const configs = await call.run(findConfigsToRemove, { ids: idsIn(call) });
       await call.run(removeConfigs, { configs, srcUser: authorIn(call) });
       return enveloped(call, true);
     },

@@ -42,11 +42,20 @@ function archived({
   return { group, dataId, content, type, encryptedDataKey, configTags: tags?.join(","), ...details };
 }
 
+/** Tells of the first id that was not found. One that the caller may not read is not found either. */
+function unknownId(ids: number[], found: ConfigItem[]): string | undefined {
+  const known = new Set(found.map(({ id }) => id));
+  const id = ids.find((wanted) => !known.has(wanted));
+  return id === undefined ? undefined : `no config has the id ${id}`;
+}
+
 async function exportAs(call: Call, layout: ArchiveLayout): Promise<Reply> {
   const ids = idsIn(call);
   const items = await (ids.length > 0
     ? call.run(findConfigs, { ids: [...new Set(ids)], withContent: true })
     : call.run(exportConfigs, { ...configIn(call), appName: call.text("appName"), wildcards: true }));
+  const unknown = unknownId(ids, items);
+  if (unknown) throw new ServerError("not-found", unknown);
   if (new Set(items.map(({ namespace }) => namespace)).size > 1)
     throw badParameter("ids", "must be of one namespace");
   const bytes = await writeArchive(items.map(archived), layout).catch((error) => {
@@ -63,10 +72,17 @@ function exportParameters(version: ApiVersion): string {
   return `${SPELLING[version].namespace} ${SPELLING[version].group} dataId appName ids`;
 }
 
-/** Each route has its own name for it. Passing over another would write into the default namespace. */
+/**
+ * Each route has its own name for the namespace. Passing over another would write into the default one.
+ * A name that is sent empty does mean the default one.
+ */
 function targetIn(call: Call): { namespace?: string; policy?: string; srcUser?: string } {
   return {
-    namespace: call.text("namespace") ?? call.text("tenant") ?? call.text("namespaceId"),
+    namespace: (
+      call.parameter("namespace") ??
+      call.parameter("tenant") ??
+      call.parameter("namespaceId")
+    )?.trim(),
     policy: call.text("policy")?.toLowerCase(),
     srcUser: authorIn(call),
   };
@@ -116,9 +132,10 @@ async function clone(call: Call): Promise<unknown> {
     throw badParameter("the body", "must be a JSON array of objects");
   if (listed.length === 0) return refusal("nothingSelected", "the body lists no configs");
   const ids = listed.map((item) => Number(item.cfgId ?? item.configId));
-  const sources = new Map((await call.run(findConfigs, { ids })).map((source) => [source.id, source]));
-  const unknown = ids.find((id) => !sources.has(id));
-  if (unknown !== undefined) return refusal("importEmpty", `no config has the id ${unknown}`);
+  const found = await call.run(findConfigs, { ids });
+  const unknown = unknownId(ids, found);
+  if (unknown) return refusal("importEmpty", unknown);
+  const sources = new Map(found.map((source) => [source.id, source]));
   const configs = listed.map((item, at) => ({
     source: sources.get(ids[at] as number),
     group: item.group ?? item.targetGroupName,
