@@ -53,7 +53,9 @@ async function converse(socket: Socket, conversation: Conversation, timeoutMs: n
 export async function probe(target: ProbeTarget, timeoutMs: number): Promise<ProbeResult> {
   const host = checkedHostOf(target.ip);
   if (host === undefined) return { outcome: "down", reason: "its address is not one host" };
-  const conversation = await conversationFor(target);
+  const conversation = await conversationFor(target).catch((error: Error) => error);
+  // Loading a library takes descriptors too.
+  if (conversation instanceof Error) return { outcome: "inconclusive", reason: conversation.message };
   try {
     // Outside the time limit: a lookup cannot be cancelled, so giving up on them would let them pile up.
     const { address } = await lookup(host, { verbatim: false });

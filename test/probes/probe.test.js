@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { probe } from "#src/probes/probe.js";
@@ -54,6 +56,28 @@ test("an address that is not exactly one host is never connected to", async () =
   }
   assert.is(target.connections, 0);
   await target.close();
+});
+
+test("a MySQL check outlives a malformed answer, and stops reading an endless one", async () => {
+  const errorPacket = Buffer.from("\x05\0\0\0\xff\x10\x04no", "latin1");
+  const truncatedError = Buffer.from([1, 0, 0, 1, 0xff]);
+  const hugePacket = Buffer.concat([Buffer.from([0xff, 0xff, 0xff, 0]), Buffer.alloc(2 ** 21)]);
+  for (const [answer, reason] of [
+    [Buffer.concat([errorPacket, truncatedError]), /no/],
+    [hugePacket, /more than 1048576 bytes/],
+  ]) {
+    const server = createServer((socket) =>
+      socket
+        .on("error", () => {})
+        .resume()
+        .write(answer),
+    );
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const result = await probe({ ip: "127.0.0.1", port: server.address().port, checker: MYSQL }, 20_000);
+    server.close();
+    assert.is.not(result.outcome, "passed");
+    assert.match(result.reason, reason);
+  }
 });
 
 test.run();
