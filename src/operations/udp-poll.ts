@@ -23,7 +23,8 @@ export const pollService = operation({
   handle(input, caller, { access, hostLists, office }) {
     const { ip, headers } = caller;
     const { clusters, healthyOnly, udpPort } = input;
-    if (udpPort > 0) {
+    // A socket that was reset has no address, and a datagram for none would go to this machine.
+    if (udpPort > 0 && ip !== "") {
       const guarantor = access.guarantorOf(caller);
       const pushes = office.mailbox(UDP_PUSHES);
       pushes.tell("renew", {

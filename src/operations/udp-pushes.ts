@@ -90,8 +90,9 @@ export class UdpPushes {
       return undefined;
     }
     this.leasesBytes += bytesOf(subscriber);
-    const lease = { ...subscriber, renewedAtMs: 0, ackedRevision: undefined };
-    return this.watch.add(watcher, subscriber.service, lease, this.settings.firstPushDelayMs);
+    // Its texts may be slices of a request, and would keep all of that in memory.
+    const lease = { ...structuredClone(subscriber), renewedAtMs: 0, ackedRevision: undefined };
+    return this.watch.add(watcher, lease.service, lease, this.settings.firstPushDelayMs);
   }
 
   revoke(user: string): void {

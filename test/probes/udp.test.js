@@ -2,6 +2,7 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { gunzipSync } from "node:zlib";
 import * as assert from "uvu/assert";
+import { pollService } from "#src/operations/udp-poll.js";
 import { suiteWithNode } from "../http/support.js";
 import { eventually } from "../support/eventually.js";
 import { metric } from "../support/server.js";
@@ -88,6 +89,18 @@ test("a packet that the Go SDK would read cut short is sent only to the others",
     { headers: { "User-Agent": "Nacos-Go-Client:v1.1.6" } },
   );
   assert.equal(go.pushes, []);
+});
+
+test("a poll whose socket has lost its address subscribes nobody", () => {
+  const subscribed = [];
+  const services = {
+    access: { guarantorOf() {} },
+    hostLists: { get() {} },
+    office: { mailbox: () => ({ tell: (_renew, { ip }) => subscribed.push(ip) }) },
+  };
+  const input = pollService.input.parse({ serviceName: "reset", udpPort: 9 });
+  for (const ip of ["", "127.0.0.2"]) pollService.handle(input, { ip, headers: {} }, services);
+  assert.equal(subscribed, ["127.0.0.2"]);
 });
 
 test.run();
