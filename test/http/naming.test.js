@@ -1,7 +1,7 @@
 import * as assert from "uvu/assert";
 import { eventually } from "../support/eventually.js";
 import { addressesOf, connectNaming, service } from "../support/naming.js";
-import { startTestServer } from "../support/server.js";
+import { metric, startTestServer } from "../support/server.js";
 import { httpOf, openRequest, suiteWithNode } from "./support.js";
 
 const test = suiteWithNode("naming over HTTP", { acceptors: 2 });
@@ -90,7 +90,20 @@ test("a silent instance turns unhealthy and then leaves, while one that beats st
   });
 });
 
-test("an override outlasts reconnects and a restart, and an edit keeps what it does not name", async () => {
+/** Leaves an override without its instance, and waits for the log entry that removes it. */
+async function untilAnOverrideExpires(server) {
+  const http = httpOf(server);
+  const appliedIndex = () => metric(server, "muster_raft_applied_index");
+  await http("POST /v1/ns/instance", at("left"));
+  await http("PUT /v1/ns/instance", at("left", 80, { weight: 9 }));
+  const before = await appliedIndex();
+  await http("DELETE /v1/ns/instance", at("left"));
+  await eventually(async () => assert.ok((await appliedIndex()) > before));
+  await http("POST /v1/ns/instance", at("left"));
+  assert.is((await hostsOf(http, "left"))[0].weight, 1);
+}
+
+test("an override outlasts reconnects, a restart and the time of expiry, and an edit keeps what it does not name", async () => {
   let server = await startTestServer();
   const provider = { ip: "127.0.0.2", port: 80, weight: 5, metadata: { zone: "a" } };
   const shown = async () => {
@@ -112,12 +125,18 @@ test("an override outlasts reconnects and a restart, and an edit keeps what it d
     for (const restarts of [false, false, true]) {
       if (restarts) {
         await server.stop();
-        server = await startTestServer({ dataDir: server.settings.dataDir });
+        server = await startTestServer({ dataDir: server.settings.dataDir, overrideExpiryMs: 2000 });
       }
       await reconnect();
       assert.equal(await shown(), [2, false, { zone: "a", canary: "yes" }]);
       assert.equal((await sdk.query(service("held"))).hosts, []);
     }
+    const restarted = httpOf(server);
+    await restarted("POST /v1/ns/instance", at("woken", 80, { enabled: false }));
+    await restarted("PUT /v1/ns/instance", at("woken", 80, { enabled: true }));
+    await untilAnOverrideExpires(server);
+    assert.equal(await shown(), [2, false, { zone: "a", canary: "yes" }]);
+    assert.is((await hostsOf(restarted, "woken")).length, 1);
   } finally {
     await sdk.close();
     await server.stop();
