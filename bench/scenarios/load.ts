@@ -59,6 +59,12 @@ function onThreeNodes(scenario: Scenario): Scenario {
   return { ...scenario, summary: `${scenario.summary}, on three nodes`, nodes: 3, kinds };
 }
 
+function onTheLane(scenario: Scenario): Scenario {
+  return { ...scenario, kinds: ["muster"] };
+}
+
+const LARGE_FAN_OUT = { maxWarmup: 0, connections: 500, instances: 500 };
+
 const register = loadScenario(
   "ephemeral registrations over gRPC",
   { workload: "register" },
@@ -116,6 +122,20 @@ export const LOAD_SCENARIOS: Record<string, Scenario> = {
   push,
   "push-3": { ...onThreeNodes(push), summary: "change on one node to push on another, at 1,000 changes/s" },
   "fan-out": loadScenario("one change to 5,000 subscribers", { workload: "fan-out", maxWarmup: 0 }, allTold),
+  "fan-out-large": loadScenario(
+    "one change in 500 instances to 500 subscribers",
+    { workload: "fan-out", ...LARGE_FAN_OUT },
+    allTold,
+  ),
+  "lane-register": onTheLane(
+    loadScenario("ephemeral registrations on the stream lane", { workload: "lane-register" }),
+  ),
+  "lane-fan-out": onTheLane(
+    loadScenario("fan-out with deltas", { workload: "lane-fan-out", maxWarmup: 0 }, allTold),
+  ),
+  "lane-fan-out-large": onTheLane(
+    loadScenario("fan-out-large with deltas", { workload: "lane-fan-out", ...LARGE_FAN_OUT }, allTold),
+  ),
   "config-fan-out": loadScenario(
     "one publication to 5,000 listeners",
     { workload: "config-fan-out", maxWarmup: 0 },

@@ -9,6 +9,7 @@ export interface Setup {
   reportedIp: string;
   clientVersion: string;
   labels: ReadonlyMap<string, string>;
+  takesDeltas: boolean;
 }
 
 interface UnackedPush {
@@ -27,6 +28,7 @@ export class Session implements Connection {
   reportedIp = "";
   clientVersion = "";
   labels = NO_LABELS;
+  takesDeltas = false;
   hasSetUp = false;
   open = true;
   closeReason: DisconnectReason = "disconnected";
@@ -66,6 +68,7 @@ export class Session implements Connection {
       this.reportedIp = setup.reportedIp || this.ip;
       this.clientVersion = setup.clientVersion;
       this.labels = setup.labels;
+      this.takesDeltas = setup.takesDeltas;
     }
     for (const resume of this.awaitingSetup) resume();
   }

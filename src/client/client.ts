@@ -55,7 +55,7 @@ export class MusterClient {
   readonly #files: LocalFiles;
 
   constructor(options: ClientOptions) {
-    const { username, password, tls, contextPath, appName, cacheDir } = options;
+    const { username, password, tls, contextPath, appName, cacheDir, lane = true } = options;
     if ((username === undefined) !== (password === undefined)) {
       throw new TypeError("give both username and password, or neither");
     }
@@ -77,7 +77,7 @@ export class MusterClient {
 
     const contextFor = (module: "naming" | "config"): Context => {
       const labels = appName ? { AppName: appName } : undefined;
-      const connection = { module, tls, labels, timeoutMs: Math.ceil(timeoutMs * OPENING_SHARE) };
+      const connection = { module, tls, lane, labels, timeoutMs: Math.ceil(timeoutMs * OPENING_SHARE) };
       const link = new Link({ servers, login, connection, timeoutMs, closing, warn });
       this.#links.push(link);
       const { group = DEFAULT_GROUP, protectFromEmpty = false } = options;

@@ -1,15 +1,21 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GRPC_PORT_OFFSET } from "../model/ports.js";
-import { SDK_METHODS } from "../wire/payload.js";
+import { DELTAS } from "../wire/delta.js";
+import { LANE } from "../wire/lane.js";
+import { decodePayload, SDK_METHODS } from "../wire/payload.js";
 import { parseAddress } from "./address.js";
+import { DeltaBases } from "./deltas.js";
 import { ClientError, NOT_SET_UP } from "./errors.js";
+import { Lane } from "./lane.js";
 import {
   bodyOf,
   decodeMessage,
+  encodeBody,
   encodeMessage,
   type JsonObject,
   type Message,
+  parseMessage,
   RESULT_OK,
 } from "./messages.js";
 import type { TlsOptions } from "./options.js";
@@ -22,6 +28,8 @@ export interface ConnectionOptions {
   labels?: Record<string, string>;
   /** `null` sends no table, as SDKs from before ability negotiation do. */
   abilities?: Record<string, boolean> | null;
+  /** Uses the stream lane and deltas if the server offers them. Requests and pushes look the same either way. */
+  lane?: boolean;
   tenant?: string;
   clientVersion?: string;
   /** What the server takes for this client's address. Defaults to the socket's own. */
@@ -71,6 +79,9 @@ const DEFAULT_TIMEOUT_MS = 3000;
 const DEFAULT_IDLE_MS = 5000;
 const HEALTH_CHECK_ATTEMPTS = 3;
 const SETUP_POLL_MS = 10;
+const LANE_ABILITIES = { [LANE.ability]: true, [DELTAS.ability]: true };
+/** A longer request goes as a call of its own: past the server's limit it then fails alone, not with the stream. */
+const LANE_REQUEST_BYTES = 1024 * 1024;
 
 /** One session with a Nacos-compatible server. Once closed it stays closed: reconnecting is the owner's job. */
 export class Connection extends EventEmitter<ConnectionEvents> {
@@ -78,12 +89,15 @@ export class Connection extends EventEmitter<ConnectionEvents> {
   id = "";
   /** Empty unless abilities were negotiated. */
   serverAbilities: Record<string, boolean> = {};
+  /** Present if it was asked for and the server offers it. */
+  lane: Lane | undefined;
   /** Resolves, never rejects, once the socket has closed. */
   readonly closed: Promise<CloseReason>;
 
   readonly #transport: Carrier;
   readonly #options: ConnectionOptions;
   readonly #timeoutMs: number;
+  #bases: DeltaBases | undefined;
   #clientIp: string | undefined;
   #stream: MessageStream | undefined;
   #idleTimer: NodeJS.Timeout | undefined;
@@ -132,7 +146,16 @@ export class Connection extends EventEmitter<ConnectionEvents> {
 
   /** Returns whatever the server answers, failures included. A Buffer is sent as the body unchanged. */
   async send(type: string, body: object = {}, options: RequestOptions = {}): Promise<Message> {
-    return decodeMessage(await this.exchange(this.encode(type, body, options.headers), options.timeoutMs));
+    const { headers, timeoutMs = this.#timeoutMs } = options;
+    const json = encodeBody(body);
+    const reply =
+      this.lane && json.length <= LANE_REQUEST_BYTES
+        ? parseMessage(
+            await this.lane.exchange(type, json, { ...this.#options.headers, ...headers }, timeoutMs),
+          )
+        : decodeMessage(await this.exchange(this.encode(type, json, headers), timeoutMs));
+    if (type === "SubscribeServiceRequest") this.#bases?.forgetIfCancelled(body as JsonObject);
+    return reply;
   }
 
   /** Encodes a request once, for any number of `exchange` calls. */
@@ -170,7 +193,7 @@ export class Connection extends EventEmitter<ConnectionEvents> {
         clientVersion: options.clientVersion ?? "Nacos-Muster-Client:v2.5.1",
         tenant: options.tenant ?? "",
         labels: { source: "sdk", module, ...options.labels },
-        abilityTable: abilities ?? undefined,
+        abilityTable: abilities ? { ...abilities, ...(options.lane && LANE_ABILITIES) } : undefined,
       }),
     );
     await (abilities && check.supportAbilityNegotiation ? this.#awaitSetupAck() : this.#pollUntilSetUp());
@@ -205,17 +228,20 @@ export class Connection extends EventEmitter<ConnectionEvents> {
   }
 
   #receive(bytes: Buffer): void {
-    let message: Message;
+    this.#idleTimer?.refresh();
+    let message: Message | undefined;
     try {
-      message = decodeMessage(bytes);
+      message = this.#read(bytes);
     } catch {
       this.#end("protocol");
-      return;
     }
-    this.#idleTimer?.refresh();
+    if (!message) return;
     const { type, body } = message;
     if (type === "SetupAckRequest") {
       this.serverAbilities = (body.abilityTable ?? {}) as Record<string, boolean>;
+      if (this.#options.lane && this.serverAbilities[LANE.ability] && this.#stream && this.isOpen) {
+        this.lane ??= new Lane(this.#stream, this.#transport.target);
+      }
       this.emit("setupAck");
       return;
     }
@@ -228,6 +254,19 @@ export class Connection extends EventEmitter<ConnectionEvents> {
         body.serverIp ? [body.serverIp, body.serverPort].filter(Boolean).join(":") : undefined,
       );
     }
+  }
+
+  /** Returns a push in its stock form, or nothing for a message that has been dealt with. */
+  #read(bytes: Buffer): Message | undefined {
+    const payload = decodePayload(bytes);
+    if (this.lane && payload.type === LANE.replies) return void this.lane.receive(payload.body);
+    const message = parseMessage(payload);
+    if (!this.#options.lane || message.type !== DELTAS.push) return message;
+    this.#bases ??= new DeltaBases();
+    const body = this.#bases.expand(message.body);
+    if (body) return { type: "NotifySubscriberRequest", body };
+    this.#toPush(message).ack({ resultCode: 500, success: false, message: "the base is not held" });
+    return undefined;
   }
 
   #toPush({ type, body }: Message): Push {
@@ -252,6 +291,7 @@ export class Connection extends EventEmitter<ConnectionEvents> {
     this.#closeReason ??= reason;
     clearTimeout(this.#idleTimer);
     this.#idleTimer = undefined;
+    this.lane?.close();
     this.#transport.close();
     return this.#closeReason;
   }

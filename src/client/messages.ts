@@ -1,4 +1,4 @@
-import { decodePayload, encodePayload } from "../wire/payload.js";
+import { decodePayload, encodePayload, type Payload } from "../wire/payload.js";
 import { ClientError } from "./errors.js";
 
 export type JsonObject = Record<string, unknown>;
@@ -12,29 +12,41 @@ export interface Message<Body = JsonObject> {
 export const RESULT_OK = 200;
 
 /** A Buffer is taken as JSON that is already encoded. */
+export function encodeBody(body: object): Buffer {
+  return Buffer.isBuffer(body) ? body : Buffer.from(JSON.stringify(body));
+}
+
 export function encodeMessage(
   type: string,
   body: object,
   headers?: Record<string, string>,
   clientIp?: string,
 ): Buffer {
-  return encodePayload(
-    type,
-    Buffer.isBuffer(body) ? body : Buffer.from(JSON.stringify(body)),
-    headers,
-    clientIp,
-  );
+  return encodePayload(type, encodeBody(body), headers, clientIp);
 }
 
-export function decodeMessage(bytes: Buffer): Message {
+function notTheProtocol(cause: unknown): ClientError {
+  return new ClientError("protocol", "the server sent a message that is not a Payload of JSON", { cause });
+}
+
+export function parseMessage({ type, body }: Message<string | Buffer>): Message {
   try {
-    const { type, body } = decodePayload(bytes);
     const parsed: unknown = JSON.parse(body.toString());
     if (typeof parsed !== "object" || parsed === null) throw new TypeError("the body is not an object");
     return { type, body: parsed as JsonObject };
   } catch (cause) {
-    throw new ClientError("protocol", "the server sent a message that is not a Payload of JSON", { cause });
+    throw notTheProtocol(cause);
   }
+}
+
+export function decodeMessage(bytes: Buffer): Message {
+  let payload: Payload;
+  try {
+    payload = decodePayload(bytes);
+  } catch (cause) {
+    throw notTheProtocol(cause);
+  }
+  return parseMessage(payload);
 }
 
 /** Returns a successful reply's body, and throws for either form of failure. */

@@ -19,6 +19,8 @@ export interface ClientOptions {
   contextPath?: string;
   /** Shown to operators beside this client's connections. */
   appName?: string;
+  /** `false` keeps to the stock protocol, even with a server that offers the stream lane. */
+  lane?: boolean;
   /** How long a call may take, with its retries. */
   timeoutMs?: number;
   /** Where lists and configs are kept for a start without servers. `false` uses no disk at all. */

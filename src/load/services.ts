@@ -1,4 +1,5 @@
 import type { Connection } from "../client/connection.js";
+import { encodeBody } from "../client/messages.js";
 import type { Instance } from "./data.js";
 import { markOf, RevisedRequest } from "./revised-request.js";
 import { call, GROUP, type Shard } from "./shard.js";
@@ -67,8 +68,11 @@ export class Services {
   /** A registration that changes the instance each time it is written. */
   registration({ client, service }: Slot<Connection>, instance: Instance): RevisedRequest {
     const type = instance.ephemeral ? "InstanceRequest" : "PersistentInstanceRequest";
-    const template = client.encode(type, { ...this.key(service), type: "registerInstance", instance });
-    const request = new RevisedRequest(template, '"weight":', (bytes) => call(client, bytes));
+    const body = encodeBody({ ...this.key(service), type: "registerInstance", instance });
+    const { lane } = client;
+    const request = lane
+      ? new RevisedRequest(body, '"weight":', (bytes) => this.shard.callOnLane(lane, type, bytes))
+      : new RevisedRequest(client.encode(type, body), '"weight":', (bytes) => call(client, bytes));
     this.expect(service, instance, request);
     return request;
   }

@@ -19,11 +19,12 @@ type Answer = { tally?: Tally; failure?: string };
 /** The generator thread's side: carries out one command at a time, but an interruption at once. */
 export function serveShard(port: MessagePort, { settings, index, progress }: ShardStart): void {
   const interruption = new AbortController();
-  const shard = new Shard(settings, index, interruption.signal);
+  let shard: Shard | undefined;
   let load: Load;
 
   async function carryOut(command: Command): Promise<Answer> {
     const workload = await findWorkload(settings.workload);
+    shard ??= new Shard(settings, index, interruption.signal, workload.streamLane);
     if (command.step === "prepare") load = await workload.prepare(shard);
     if (command.step === "verify") await load.verify();
     if (command.step === "cleanUp") await shard.cleanUp();

@@ -1,5 +1,6 @@
 import { Connection } from "../client/connection.js";
-import { bodyOf, decodeMessage } from "../client/messages.js";
+import type { Lane } from "../client/lane.js";
+import { bodyOf, decodeMessage, parseMessage } from "../client/messages.js";
 import { SeededData } from "./data.js";
 import { LeanTransport } from "./lean-transport.js";
 import type { Settings } from "./settings.js";
@@ -10,7 +11,8 @@ export const GROUP = "DEFAULT_GROUP";
 
 type Module = "naming" | "config";
 
-const SUCCESS = Buffer.from('"resultCode":200');
+const SUCCESS_TEXT = '"resultCode":200';
+const SUCCESS = Buffer.from(SUCCESS_TEXT);
 const RECHECK_MS = 100;
 
 /** Sends an encoded request and rejects unless it succeeds. A success is recognised without being parsed. */
@@ -39,6 +41,7 @@ export class Shard {
     readonly settings: Settings,
     readonly index: number,
     readonly signal: AbortSignal,
+    private readonly streamLane = false,
   ) {
     this.data = new SeededData(settings.seed, index);
     this.headers = settings.accessToken ? { accessToken: settings.accessToken } : {};
@@ -50,6 +53,12 @@ export class Shard {
   /** This shard's part of a total, and at least one. */
   share(total: number): number {
     return Math.max(1, Math.ceil((total - this.index) / this.settings.threads));
+  }
+
+  /** As `call`, on the stream lane. `body` is JSON. */
+  async callOnLane(lane: Lane, type: string, body: Buffer): Promise<void> {
+    const reply = await lane.exchange(type, body, this.headers, this.timeoutMs);
+    if (!reply.body.includes(SUCCESS_TEXT)) bodyOf(parseMessage(reply));
   }
 
   /** Spreads this shard's connections, and those of all shards together, evenly over the nodes. */
@@ -64,9 +73,11 @@ export class Shard {
       headers: this.headers,
       timeoutMs: this.timeoutMs,
       idleMs: 0,
+      lane: this.streamLane,
       carrier: LeanTransport,
     });
     this.defer(() => connection.close());
+    if (this.streamLane && !connection.lane) throw new Error(`${address} does not offer the stream lane`);
     return connection;
   }
 

@@ -19,6 +19,8 @@ export interface Workload {
   pauseMs?: number;
   /** For a workload that cannot be split into independent shards. */
   oneThread?: boolean;
+  /** Its connections use the stream lane and deltas, which only Muster offers. */
+  streamLane?: boolean;
   /** Runs on each generator thread, untimed. */
   prepare(shard: Shard): Promise<Load>;
 }

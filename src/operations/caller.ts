@@ -9,6 +9,7 @@ export interface Connection {
   readonly reportedIp: string;
   readonly clientVersion: string;
   readonly labels: ReadonlyMap<string, string>;
+  readonly takesDeltas: boolean;
   /** Check it in the same turn as leaving anything behind for this connection: after closing, nobody cleans up. */
   readonly open: boolean;
   /** Calls back once: with true on a good ack, with false on a bad one, a timeout or a close. */

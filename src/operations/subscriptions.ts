@@ -1,4 +1,10 @@
-import { parseServiceKey, type ServiceKey, type ServiceName, serviceKey } from "../model/service.js";
+import {
+  type HostList,
+  parseServiceKey,
+  type ServiceKey,
+  type ServiceName,
+  serviceKey,
+} from "../model/service.js";
 import { NAMING, subscriptionsAddress } from "../runtime/protocols/naming.js";
 import { UDP_ACCEPTOR, UDP_PUSHES } from "../runtime/protocols/udp.js";
 import type { Surroundings } from "../runtime/surroundings.js";
@@ -6,6 +12,7 @@ import { type Interest, Watch } from "../watch/watch.js";
 import { encodeServiceInfo } from "../wire/hosts.js";
 import { encodePushWith, type Push } from "../wire/push.js";
 import type { Connection } from "./caller.js";
+import { deltaPush } from "./delta-pushes.js";
 import type { HostLists } from "./host-lists.js";
 import { byClusters, UdpPushes, type UdpPushSettings } from "./udp-pushes.js";
 
@@ -17,6 +24,8 @@ export interface SubscriptionSettings extends UdpPushSettings {
 interface Subscription {
   readonly clusters: string;
   ackedRevision: number | undefined;
+  /** Kept only for a subscriber that takes deltas. Those that are up to date share one. */
+  ackedList?: HostList | undefined;
 }
 
 /** The subscribers on this acceptor, and the pushing of host lists to them. */
@@ -94,17 +103,27 @@ export class Subscriptions {
   ): Promise<void> {
     const info = await this.hostLists.get(service, { clusters, healthyOnly: false }, "subscription");
     const { revision } = info.list;
-    let push: Push | undefined;
+    let stock: Push | undefined;
+    const byBase = new Map<HostList | undefined, Push>();
     for (const interest of interests) {
       if (interest.phase === "ended" || interest.detail.ackedRevision === revision) {
         this.watch.settle(interest, true);
         continue;
       }
-      push ??= encodePushWith("NotifySubscriberRequest", "naming", (opening) =>
-        encodeServiceInfo(`${opening},"serviceInfo":`, info, "}"),
-      );
-      interest.watcher.push(push, this.settings.pushAckTimeoutMs, (acked) => {
-        interest.detail.ackedRevision = acked ? revision : undefined;
+      const { watcher, detail } = interest;
+      let push: Push;
+      if (watcher.takesDeltas) {
+        push = byBase.get(detail.ackedList) ?? deltaPush(service.namespace, info, detail.ackedList);
+        byBase.set(detail.ackedList, push);
+      } else {
+        stock ??= encodePushWith("NotifySubscriberRequest", "naming", (opening) =>
+          encodeServiceInfo(`${opening},"serviceInfo":`, info, "}"),
+        );
+        push = stock;
+      }
+      watcher.push(push, this.settings.pushAckTimeoutMs, (acked) => {
+        detail.ackedRevision = acked ? revision : undefined;
+        if (watcher.takesDeltas) detail.ackedList = acked ? info.list : undefined;
         this.pushes[acked ? "acked" : "failed"]++;
         this.watch.settle(interest, acked);
       });

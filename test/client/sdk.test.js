@@ -11,7 +11,10 @@ const server = new ServerProcess({ port: await freePort() });
 if (peer) server.commandLine = () => [peer, server.port, server.dataDir];
 await server.spawn().ready();
 
-const LANES = [{ group: "stock" }];
+const LANES = [
+  { group: "stock", lane: false },
+  { group: "lane", lane: true },
+];
 const test = suite("the SDK");
 test.after.each(closeClients);
 test.after(() => server.stop("SIGKILL"));

@@ -1,40 +1,50 @@
 import type { ServerDuplexStream } from "@grpc/grpc-js";
 import { LIMITS } from "../../base/limits.js";
+import type { Dispatcher } from "../../operations/dispatcher.js";
 import type { NodeStatus } from "../../runtime/node-status.js";
+import { DELTAS } from "../../wire/delta.js";
 import { isJsonObject, type JsonObject, parseJsonObject } from "../../wire/json-body.js";
+import { LANE } from "../../wire/lane.js";
 import { decodePayload, encodePayload, type Payload } from "../../wire/payload.js";
 import type { Session, Setup } from "../session.js";
 import type { Sessions } from "../sessions.js";
+import { Lane } from "./lane.js";
 import { ABILITIES } from "./routes.js";
+import type { UnreadReplies } from "./unread-replies.js";
 
 const SETUP_ACK = encodePayload(
   "SetupAckRequest",
   Buffer.from(JSON.stringify({ headers: {}, module: "internal", abilityTable: ABILITIES })),
 );
 
-function setupOf({ clientIp }: Payload, { clientVersion, labels }: JsonObject): Setup {
+function setupOf({ clientIp }: Payload, { clientVersion, labels, abilityTable }: JsonObject): Setup {
   const entries = Object.entries(isJsonObject(labels) ? labels : {});
   return {
     reportedIp: clientIp,
+    takesDeltas: isJsonObject(abilityTable) && abilityTable[DELTAS.ability] === true,
     clientVersion: typeof clientVersion === "string" ? clientVersion : "",
     labels: new Map(entries.filter((entry): entry is [string, string] => typeof entry[1] === "string")),
   };
 }
 
-/** Reads the stream on which a client sets up and acks its pushes. */
+/** Reads the stream on which a client sets up, acks its pushes and perhaps uses the lane. */
 export function serveBiStream(
   stream: ServerDuplexStream<Buffer, Buffer>,
   session: Session,
   sessions: Sessions,
+  dispatcher: Dispatcher,
   status: NodeStatus,
+  unread: UnreadReplies,
 ): void {
   let ackedSetup = false;
+  let lane: Lane | undefined;
 
   stream.on("data", (bytes: Buffer) => {
     let payload: Payload;
     let body: JsonObject;
     try {
       payload = decodePayload(bytes);
+      if (lane && payload.type === LANE.requests) return lane.receive(payload);
       body = parseJsonObject(payload.body);
     } catch {
       // One bad ack must not cost a provider its instances; its push will be sent again.
@@ -53,6 +63,8 @@ export function serveBiStream(
       if (isJsonObject(body.abilityTable) && !ackedSetup) {
         ackedSetup = true;
         stream.write(SETUP_ACK);
+        if (body.abilityTable[LANE.ability] === true && !session.hasStream)
+          lane = new Lane(stream, session, dispatcher, unread);
       }
       sessions.setUp(session, stream, setupOf(payload, body));
     }

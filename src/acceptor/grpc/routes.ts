@@ -1,3 +1,5 @@
+import { DELTAS } from "../../wire/delta.js";
+import { LANE } from "../../wire/lane.js";
 import { CONFIG_ROUTES } from "./config-routes.js";
 import { FUZZY_ROUTES } from "./fuzzy-routes.js";
 import { LOCK_ROUTES } from "./lock-routes.js";
@@ -16,4 +18,10 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
 );
 
 /** Told to SDKs at setup. Without an ability they use another way, or fail before sending. */
-export const ABILITIES: Record<string, boolean> = { ...NAMING_ABILITIES, fuzzyWatch: true, lock: true };
+export const ABILITIES: Record<string, boolean> = {
+  ...NAMING_ABILITIES,
+  fuzzyWatch: true,
+  lock: true,
+  [LANE.ability]: true,
+  [DELTAS.ability]: true,
+};

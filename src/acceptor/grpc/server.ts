@@ -44,13 +44,19 @@ export function createSdkListener(
         const session = sessions.find(call.getPeer());
         if (session)
           void answer(call.request, session, dispatcher, status).then((reply) =>
-            respond(null, unread.admit(session, call, reply)),
+            // grpc-js emits "cancelled" when a call ends in any way.
+            respond(
+              null,
+              call.cancelled
+                ? reply
+                : unread.admit(session, reply, (release) => call.once("cancelled", release)),
+            ),
           );
         else respond(CLOSED);
       },
       requestBiStream(stream: ServerDuplexStream<Buffer, Buffer>): void {
         const session = sessions.find(stream.getPeer());
-        if (session) serveBiStream(stream, session, sessions, status);
+        if (session) serveBiStream(stream, session, sessions, dispatcher, status, unread);
         else stream.emit("error", CLOSED);
       },
     },

@@ -1,4 +1,5 @@
 import { quote, ServerError } from "../../base/errors.js";
+import type { Caller } from "../../operations/caller.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
 import type { NodeStatus } from "../../runtime/node-status.js";
 import { type JsonObject, parseJsonObject } from "../../wire/json-body.js";
@@ -36,29 +37,53 @@ export async function answer(
       supportAbilityNegotiation: true,
     });
   }
-  const route = ROUTES.get(payload.type);
-  if (!route) return encodeError(ERROR_CODES.unknownType, `no such request type: ${quote(payload.type)}`);
+  if (!ROUTES.has(payload.type)) return unknownType(payload.type);
   if (!session.hasSetUp) await session.waitForSetup(SETUP_WAIT_MS);
   // A client whose stream has ended would never be pushed to again, so it too is told to reconnect.
   if (!session.hasStream) return encodeError(ERROR_CODES.notSetUp, "this connection has not been set up");
+  return await serveRequest(
+    payload.type,
+    payload.body,
+    callerOf(session, payload.headers),
+    dispatcher,
+    bytes.length,
+  );
+}
 
+function unknownType(type: string): Outgoing {
+  return encodeError(ERROR_CODES.unknownType, `no such request type: ${quote(type)}`);
+}
+
+export function callerOf(session: Session, headers: Payload["headers"]): Caller {
+  return { ip: session.ip, headers, connection: session, line: session };
+}
+
+/** Answers one request of a connection that has set up, whether it came as a call or on the lane. Never rejects. */
+export async function serveRequest(
+  type: string,
+  body: Buffer,
+  caller: Caller,
+  dispatcher: Dispatcher,
+  requestBytes: number = body.length,
+): Promise<Outgoing> {
+  const route = ROUTES.get(type);
+  if (!route) return unknownType(type);
   let request: JsonObject;
   try {
-    request = parseJsonObject(payload.body);
+    request = parseJsonObject(body);
   } catch (error) {
     return encodeError(ERROR_CODES.undecodable, (error as ServerError).message);
   }
 
-  const caller = { ip: session.ip, headers: payload.headers, connection: session, line: session };
   const call: Call = {
     caller,
-    run: (operation, input) => dispatcher.run(operation, input, caller, bytes.length),
+    run: (operation, input) => dispatcher.run(operation, input, caller, requestBytes),
   };
   try {
     return encodeSuccess(route.replyType, await route.serve(request, call));
   } catch (error) {
     if (error instanceof Refused) return encodeRefusal(error.refusal, route);
-    const failure = error instanceof ServerError ? error : dispatcher.unexpected(payload.type, error);
+    const failure = error instanceof ServerError ? error : dispatcher.unexpected(type, error);
     return encodeRefusal(refusalOf(failure, route), route);
   }
 }

@@ -1,4 +1,3 @@
-import type { ServerUnaryCall } from "@grpc/grpc-js";
 import { LIMITS } from "../../base/limits.js";
 import type { Outgoing } from "../../wire/reply-writer.js";
 import type { Session } from "../session.js";
@@ -8,21 +7,20 @@ import { ERROR_CODES, encodeError } from "./replies.js";
 const COUNTED_BYTES = LIMITS.unreadReplyBytes / LIMITS.callsPerConnection;
 const BACKED_UP = encodeError(ERROR_CODES.busy, "this connection has too many unread replies; retry shortly");
 
-/** grpc-js keeps a copy of each reply until the client has read it, however many there are. */
+/** Each reply is kept until the client has read it, however many there are. */
 export class UnreadReplies {
   private readonly bySession = new WeakMap<Session, { bytes: number }>();
 
-  /** The reply to send: this one, or a refusal. */
-  admit(session: Session, call: ServerUnaryCall<Buffer, Outgoing>, reply: Outgoing): Outgoing {
+  /** The reply to send: this one, or a refusal. If it is counted, `onCounted` is given what ends that. */
+  admit(session: Session, reply: Outgoing, onCounted: (release: () => void) => void): Outgoing {
     let bytes = 0;
     for (const piece of reply.body) bytes += piece.length;
-    if (bytes < COUNTED_BYTES || call.cancelled) return reply;
+    if (bytes < COUNTED_BYTES) return reply;
     const unread = this.bySession.get(session) ?? { bytes: 0 };
     if (unread.bytes > LIMITS.unreadReplyBytes) return BACKED_UP;
     unread.bytes += bytes;
     this.bySession.set(session, unread);
-    // grpc-js emits this when a call ends in any way.
-    call.once("cancelled", () => {
+    onCounted(() => {
       unread.bytes -= bytes;
     });
     return reply;

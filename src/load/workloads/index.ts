@@ -1,8 +1,8 @@
 import type { Workload } from "../workload.js";
 import { configPublish, configRead } from "./config.js";
 import { httpBeat, httpConfigRead, httpList, httpRegister } from "./http.js";
-import { capacity, query, register, registerPersistent } from "./naming.js";
-import { configFanOut, fanOut, push } from "./push.js";
+import { capacity, laneRegister, query, register, registerPersistent } from "./naming.js";
+import { configFanOut, fanOut, laneFanOut, push } from "./push.js";
 import { storm } from "./storm.js";
 
 export const WORKLOADS = new Map<string, Workload>([
@@ -12,6 +12,8 @@ export const WORKLOADS = new Map<string, Workload>([
   ["capacity", capacity],
   ["push", push],
   ["fan-out", fanOut],
+  ["lane-register", laneRegister],
+  ["lane-fan-out", laneFanOut],
   ["storm", storm],
   ["config-read", configRead],
   ["config-publish", configPublish],

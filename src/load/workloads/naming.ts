@@ -51,6 +51,13 @@ export const register: Workload = {
   },
 };
 
+export const laneRegister: Workload = {
+  ...register,
+  summary: "as register, on Muster's stream lane",
+  defaults: { inFlight: 3200, instances: 3200 },
+  streamLane: true,
+};
+
 export const capacity: Workload = {
   summary: "fill the registry with --instances, then register on top of them",
   defaults: { instances: 100_000, timeout: 60 },

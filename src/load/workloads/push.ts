@@ -7,7 +7,6 @@ import { Arrivals } from "../waiting.js";
 import { cycle, times, type Workload } from "../workload.js";
 
 const FAN_OUT = { defaults: { connections: 5000, timeout: 60 }, oneThread: true, pauseMs: 1000 };
-const FAN_OUT_SERVICE_SIZE = 10;
 
 /** A write whose operation lasts until a number of connections have been told of it. */
 class WatchedWrite {
@@ -74,13 +73,14 @@ export const push: Workload = {
 };
 
 export const fanOut: Workload = {
-  summary: "time from one change until all --connections subscribers have the new list",
+  summary: "time from one change until all --connections subscribers have the new list of --instances",
   ...FAN_OUT,
+  defaults: { ...FAN_OUT.defaults, instances: 10 },
   async prepare(shard) {
     const services = new Services(shard);
     const [service] = shard.data.names("service", 1) as [string];
     const [client, neighbour] = (await shard.connect("naming", 2)) as [Connection, Connection];
-    await services.populate(service, FAN_OUT_SERVICE_SIZE - 1, [neighbour]);
+    await services.populate(service, shard.settings.instances - 1, [neighbour]);
     const instance = shard.data.instance();
     const write = new WatchedWrite(
       shard,
@@ -96,6 +96,12 @@ export const fanOut: Workload = {
     });
     return { lanes: [write.operate], verify: services.verify };
   },
+};
+
+export const laneFanOut: Workload = {
+  ...fanOut,
+  summary: "as fan-out, with Muster's deltas",
+  streamLane: true,
 };
 
 export const configFanOut: Workload = {
