@@ -30,9 +30,18 @@ export function adminOf({ address, username }: AdminFlags): AdminClient {
   return new AdminClient({ address, username, password: process.env.MUSTER_PASSWORD });
 }
 
+/** A name or a description could otherwise break a row, or give orders to the terminal. */
+function printable(cell: string | number): string {
+  return String(cell).replace(
+    /\p{Cc}/gu,
+    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
 export function table(rows: (string | number)[][]): string {
-  const cells = rows.map((row) => row.map(String));
-  const widthOf = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
+  const cells = rows.map((row) => row.map(printable));
+  const widthOf = (column: number): number =>
+    cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
   const widths = cells[0]?.map((_cell, column) => widthOf(column)) ?? [];
   return cells
     .map((row) =>

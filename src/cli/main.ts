@@ -4,8 +4,14 @@ import { Command } from "commander";
 import { resetPasswordCommand } from "./access-reset.js";
 import { benchCommand } from "./bench.js";
 import { clusterCommand } from "./cluster.js";
+import { configCommand } from "./config.js";
 import { devCommand } from "./dev.js";
+import { doctorCommand } from "./doctor.js";
+import { exitCodeOf } from "./everyday.js";
+import { namespaceCommand } from "./namespace.js";
 import { serveCommand } from "./serve.js";
+import { instanceCommand, serviceCommand } from "./service.js";
+import { userCommand } from "./user.js";
 
 const { version, description } = createRequire(import.meta.url)("../../../package.json");
 const program = new Command("muster").description(description).version(version);
@@ -13,6 +19,12 @@ program
   .addCommand(serveCommand())
   .addCommand(devCommand())
   .addCommand(clusterCommand())
+  .addCommand(serviceCommand())
+  .addCommand(instanceCommand())
+  .addCommand(configCommand())
+  .addCommand(namespaceCommand())
+  .addCommand(userCommand())
+  .addCommand(doctorCommand())
   .addCommand(resetPasswordCommand())
   .addCommand(benchCommand());
 
@@ -20,5 +32,5 @@ try {
   await program.parseAsync();
 } catch (error) {
   console.error(`muster: ${(error as Error).message}`);
-  process.exitCode = 1;
+  process.exitCode = exitCodeOf(error);
 }

@@ -7,6 +7,7 @@ import type { TlsOptions } from "./options.js";
 export interface HttpOptions {
   timeoutMs: number;
   tls?: TlsOptions | undefined;
+  headers?: Record<string, string>;
   /** Makes it a POST. */
   form?: Record<string, string>;
 }
@@ -16,13 +17,13 @@ const ANSWER_CHARACTERS = 1024 * 1024;
 /** One small exchange. Not `fetch`, which cannot be given a certificate authority. */
 export async function askHttp(
   url: string,
-  { timeoutMs, tls, form }: HttpOptions,
+  { timeoutMs, tls, headers, form }: HttpOptions,
 ): Promise<{ status: number; text: string }> {
   try {
     const request = (url.startsWith("https:") ? secureRequest : plainRequest)(url, {
       ...(tls === true ? {} : tls),
       method: form ? "POST" : "GET",
-      headers: form ? { "content-type": "application/x-www-form-urlencoded" } : {},
+      headers: form ? { ...headers, "content-type": "application/x-www-form-urlencoded" } : headers,
       agent: false,
       signal: AbortSignal.timeout(timeoutMs),
     });

@@ -28,7 +28,7 @@ const EXTRA_FIELDS = {
 
 type Details = Omit<ArchivedConfig, "group" | "dataId" | "content">;
 
-const DESKTOP_FILE = /(?:^|\/)(?:__MACOSX\/|\._[^/]*$|\.DS_Store$|Thumbs\.db$|desktop\.ini$)/i;
+export const DESKTOP_FILE = /(?:^|\/)(?:__MACOSX\/|\._[^/]*$|\.DS_Store$|Thumbs\.db$|desktop\.ini$)/i;
 const TYPE_OF_EXTENSION = new Map([
   ["yml", "yaml"],
   ["htm", "html"],
@@ -146,7 +146,7 @@ function readAppNames(file: ArchiveFile): Map<string, string> {
   return appNames;
 }
 
-function typeOf(dataId: string): string {
+export function typeOf(dataId: string): string {
   const extension = /\.(\w{1,10})$/.exec(dataId)?.[1]?.toLowerCase() ?? "text";
   return TYPE_OF_EXTENSION.get(extension) ?? extension;
 }

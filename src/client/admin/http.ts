@@ -28,8 +28,17 @@ const DEFAULT_TIMEOUT_MS = 15_000;
 /** The part of a token's time after which it is renewed, as in the Java SDK. */
 const RENEW_AT = 0.9;
 
+/** Nacos's codes for a missing resource, instance, service and namespace. */
+const NOT_FOUND_CODES: unknown[] = [20_004, 21_003, 21_008, 22_001];
+
 export class AdminError extends Error {
   override readonly name = "AdminError";
+  /** The envelope's code. */
+  code: unknown;
+
+  static notFound(message: string): AdminError {
+    return Object.assign(new AdminError(message, 404), { code: NOT_FOUND_CODES[0] });
+  }
 
   constructor(
     message: string,
@@ -38,6 +47,15 @@ export class AdminError extends Error {
     options?: ErrorOptions,
   ) {
     super(message, options);
+  }
+
+  /** By the code, since the API answers some of these with status 400. */
+  get isNotFound(): boolean {
+    return NOT_FOUND_CODES.includes(this.code);
+  }
+
+  get isUnanswered(): boolean {
+    return this.status === undefined && this.cause !== undefined;
   }
 }
 
@@ -107,12 +125,13 @@ export class AdminHttp {
   }
 
   private refusal(status: number, text: string): AdminError {
-    const { message, data } = envelopeIn(text);
+    const { code, message, data } = envelopeIn(text);
     const reason = [data, message].find((value) => typeof value === "string");
-    return new AdminError(
+    const error = new AdminError(
       reason ?? `${this.baseUrl} answered with status ${status}, and not as Muster does`,
       status,
     );
+    return Object.assign(error, { code });
   }
 
   private async send(

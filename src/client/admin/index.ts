@@ -1,6 +1,9 @@
 import { AccessAdmin } from "./access.js";
 import { ClusterAdmin } from "./cluster.js";
+import { ConfigsAdmin } from "./configs.js";
 import { AdminHttp, type AdminOptions } from "./http.js";
+import { NamespacesAdmin } from "./namespaces.js";
+import { ServicesAdmin } from "./services.js";
 
 export type { ClusterStatus, MemberStatus, NodeReport, NodeState } from "../../model/cluster-status.js";
 export { AdminError, type AdminOptions, type Session } from "./http.js";
@@ -9,10 +12,16 @@ export { AdminError, type AdminOptions, type Session } from "./http.js";
 export class AdminClient {
   readonly access: AccessAdmin;
   readonly cluster: ClusterAdmin;
+  readonly configs: ConfigsAdmin;
+  readonly namespaces: NamespacesAdmin;
+  readonly services: ServicesAdmin;
 
   constructor(options: AdminOptions) {
     const http = new AdminHttp(options);
     this.access = new AccessAdmin(http);
     this.cluster = new ClusterAdmin(http);
+    this.configs = new ConfigsAdmin(http);
+    this.namespaces = new NamespacesAdmin(http);
+    this.services = new ServicesAdmin(http);
   }
 }

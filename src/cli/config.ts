@@ -1,0 +1,190 @@
+import { once } from "node:events";
+import { Command, Option } from "commander";
+import type { ConfigId, ConfigsAdmin } from "../client/admin/configs.js";
+import { AdminError } from "../client/admin/index.js";
+import { CONFIG_TYPES } from "../model/config.js";
+import { adminOf } from "./admin.js";
+import {
+  EXIT,
+  namespaceOption,
+  parseNumber,
+  printDone,
+  printJson,
+  printList,
+  type ScopedFlags,
+  scopedVerb,
+  sdkOptionsOf,
+  verb,
+} from "./everyday.js";
+import { lineDiff } from "./line-diff.js";
+
+const CHANGES = { I: "created", U: "updated", D: "deleted" };
+
+/** Loaded late, like the SDK below, to keep them out of every other command's start. */
+const files = (): Promise<typeof import("./config-files.js")> => import("./config-files.js");
+const time = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+/, "");
+
+function idOf(dataId: string, { namespace, group }: ScopedFlags): ConfigId {
+  return { namespaceId: namespace, groupName: group, dataId };
+}
+
+async function list(flags: ScopedFlags): Promise<void> {
+  printList(flags, await adminOf(flags).configs.list(flags.namespace), {
+    GROUP: ({ groupName }) => groupName,
+    "DATA ID": ({ dataId }) => dataId,
+    TYPE: ({ type }) => type,
+    MODIFIED: ({ modifyTime }) => time(modifyTime),
+  });
+}
+
+async function get(dataId: string, flags: ScopedFlags & { before?: number }): Promise<void> {
+  const { configs } = adminOf(flags);
+  const id = idOf(dataId, flags);
+  const config = await (flags.before === undefined
+    ? configs.get(id)
+    : recordBefore(dataId, flags.before, flags));
+  if (flags.json) printJson(config);
+  else process.stdout.write(config.content);
+}
+
+async function recordBefore(
+  dataId: string,
+  changeId: number,
+  flags: ScopedFlags,
+): ReturnType<ConfigsAdmin["record"]> {
+  const record = await adminOf(flags).configs.record(idOf(dataId, flags), changeId);
+  if (record.opType === "I")
+    throw new Error(`change ${changeId} created ${dataId}, so nothing came before it`);
+  return record;
+}
+
+async function put(
+  dataId: string,
+  file: string,
+  flags: ScopedFlags & { type?: string; ifMd5?: string },
+): Promise<void> {
+  // The server takes a blank for "no condition", and a script's empty variable must not mean that.
+  if (flags.ifMd5?.trim() === "") throw new Error("--if-md5 is empty");
+  const { readContent, typeOf } = await files();
+  const { configs } = adminOf(flags);
+  const id = idOf(dataId, flags);
+  const content = await readContent(file);
+  const type = flags.type ?? (await configs.find(id))?.type ?? typeOf(dataId);
+  await configs.publish(id, { content, type, casMd5: flags.ifMd5 });
+  printDone(flags, `Config ${dataId} is published.`);
+}
+
+async function remove(dataId: string, flags: ScopedFlags): Promise<void> {
+  await adminOf(flags).configs.remove(idOf(dataId, flags));
+  printDone(flags, `Config ${dataId} is deleted.`);
+}
+
+async function diff(dataId: string, file: string, flags: ScopedFlags): Promise<void> {
+  const content = await (await files()).readContent(file);
+  const hunks = lineDiff((await adminOf(flags).configs.find(idOf(dataId, flags)))?.content ?? "", content);
+  if (flags.json) printJson({ differs: hunks !== "", diff: hunks });
+  else if (hunks) process.stdout.write(`--- ${flags.group}/${dataId}\n+++ ${file}\n${hunks}`);
+  if (hunks) process.exitCode = EXIT.differs;
+}
+
+async function history(dataId: string, flags: ScopedFlags): Promise<void> {
+  printList(flags, await adminOf(flags).configs.history(idOf(dataId, flags)), {
+    ID: ({ id }) => id,
+    TIME: ({ modifyTime }) => time(modifyTime),
+    CHANGE: ({ opType, grayName }) => `${CHANGES[opType]} ${grayName}`.trim(),
+    USER: ({ srcUser }) => srcUser ?? "",
+    FROM: ({ srcIp }) => srcIp,
+  });
+}
+
+async function rollback(dataId: string, given: number | undefined, flags: ScopedFlags): Promise<void> {
+  const { configs } = adminOf(flags);
+  const id = idOf(dataId, flags);
+  const current = await configs.find(id);
+  const changeId = given ?? (await configs.history(id)).find(({ grayName }) => !grayName)?.id;
+  if (changeId === undefined) throw AdminError.notFound(`${dataId} has no history`);
+  const { content, type, md5, grayName, encryptedDataKey } = await recordBefore(dataId, changeId, flags);
+  if (grayName)
+    throw new Error(`change ${changeId} was to the gray version ${grayName}, which must not go to everyone`);
+  await configs.publish(id, { content, type, encryptedDataKey, casMd5: current?.md5 ?? md5 });
+  printDone(flags, `Config ${dataId} is as it was before change ${changeId}.`);
+}
+
+async function watch(dataId: string, flags: ScopedFlags): Promise<void> {
+  // The SDK would wait out a wrong address in silence.
+  await adminOf(flags).configs.find(idOf(dataId, flags));
+  const { MusterClient } = await import("../client/client.js");
+  const { namespace, group } = flags;
+  const client = new MusterClient({
+    ...sdkOptionsOf(flags),
+    namespace,
+    group,
+    onWarning: ({ message }) => console.error(message),
+  });
+  const interrupted = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  try {
+    await client.config.listen(dataId, (config) => {
+      const { md5 = null, content = null } = config ?? {};
+      const at = time(Date.now());
+      console.log(
+        flags.json ? JSON.stringify({ at, md5, content }) : `# ${at} ${md5 ?? "absent"}\n${content ?? ""}`,
+      );
+    });
+    await interrupted;
+  } finally {
+    await client.close();
+  }
+}
+
+async function sync(
+  directory: string,
+  flags: ScopedFlags & { dryRun?: boolean; delete?: boolean; pull?: boolean },
+): Promise<void> {
+  const { planDownload, planUpload } = await files();
+  const { configs } = adminOf(flags);
+  const steps = await (flags.pull
+    ? planDownload(configs, flags.namespace, directory)
+    : planUpload(configs, flags.namespace, directory, flags.delete === true));
+  const done: { action: string; path: string }[] = [];
+  try {
+    for (const { action, path, carryOut } of steps) {
+      if (!flags.dryRun) await carryOut();
+      done.push({ action, path });
+    }
+  } finally {
+    printList(flags, done, {
+      [flags.dryRun ? "WOULD" : "DID"]: ({ action }) => action,
+      CONFIG: ({ path }) => path,
+    });
+    if (done.length < steps.length) console.error(`stopped at ${steps[done.length]?.path}`);
+  }
+  if (flags.dryRun && steps.length > 0) process.exitCode = EXIT.differs;
+}
+
+export function configCommand(): Command {
+  const command = new Command("config").description("read, change and follow configs");
+  verb(command, "list", "list the configs of every group").addOption(namespaceOption()).action(list);
+  scopedVerb(command, "get <data-id>", "print a config's content")
+    .option("--before <change>", "as it was before this change in its history", parseNumber)
+    .action(get);
+  scopedVerb(command, "put <data-id> <file>", "publish a file, or with - standard input")
+    .addOption(
+      new Option("--type <type>", "(default: as it is, or by the data id's ending)").choices(CONFIG_TYPES),
+    )
+    .option("--if-md5 <md5>", "fail if the config has another md5")
+    .action(put);
+  scopedVerb(command, "delete <data-id>", "delete a config").action(remove);
+  scopedVerb(command, "diff <data-id> <file>", "show what publishing a file would change").action(diff);
+  scopedVerb(command, "history <data-id>", "list a config's changes, newest first").action(history);
+  scopedVerb(command, "rollback <data-id>", "restore what a config was before a change")
+    .argument("[change]", "its id in the history (default: the latest)", parseNumber)
+    .action(rollback);
+  scopedVerb(command, "watch <data-id>", "print a config now and at each change").action(watch);
+  verb(command, "sync <directory>", "publish the files GROUP/DATA_ID that differ from their configs")
+    .addOption(namespaceOption())
+    .option("--dry-run", "only list what would change")
+    .option("--delete", "also delete configs that have no file, in the groups that have a folder")
+    .addOption(new Option("--pull", "write the files from the server instead").conflicts("delete"))
+    .action(sync);
+  return command;
+}

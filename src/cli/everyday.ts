@@ -1,0 +1,94 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { AdminHttp } from "../client/admin/http.js";
+import { AdminError } from "../client/admin/index.js";
+import type { ClientOptions } from "../client/options.js";
+import { DEFAULT_NAMESPACE } from "../model/namespace.js";
+import { DEFAULT_GROUP } from "../model/service.js";
+import { type AdminFlags, table, withAdminFlags } from "./admin.js";
+
+/* What the commands for services, configs, namespaces and users share. */
+
+export const EXIT = { failed: 1, differs: 2, notFound: 3, denied: 4, unreachable: 5 } as const;
+
+export interface Flags extends AdminFlags {
+  json?: boolean;
+}
+
+export interface ScopedFlags extends Flags {
+  namespace: string;
+  group: string;
+}
+
+export function exitCodeOf(error: unknown): number {
+  if (!(error instanceof AdminError)) return EXIT.failed;
+  if (error.isNotFound) return EXIT.notFound;
+  if (error.status === 403) return EXIT.denied;
+  return error.isUnanswered || error.status === 503 ? EXIT.unreachable : EXIT.failed;
+}
+
+export function verb(parent: Command, usage: string, description: string): Command {
+  return withAdminFlags(parent.command(usage).description(description)).option("--json", "print JSON");
+}
+
+export function namespaceOption(): Option {
+  return new Option("-n, --namespace <id>", "the namespace's id")
+    .env("MUSTER_NAMESPACE")
+    .default(DEFAULT_NAMESPACE);
+}
+
+export function scopedVerb(parent: Command, usage: string, description: string): Command {
+  return verb(parent, usage, description)
+    .addOption(namespaceOption())
+    .option("-g, --group <name>", "the group", DEFAULT_GROUP);
+}
+
+export function parseNumber(text: string): number {
+  if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError("Give a number, such as 1 or 0.5.");
+  return Number(text);
+}
+
+export function metadataOption(): Option {
+  return new Option("--metadata <key=value>", "replaces the metadata; give it once for each key").argParser(
+    (pair: string, earlier: Record<string, string> | undefined) => {
+      const at = pair.indexOf("=");
+      if (at < 1) throw new InvalidArgumentError("Give key=value.");
+      return { ...earlier, [pair.slice(0, at)]: pair.slice(at + 1) };
+    },
+  );
+}
+
+export function pairs(metadata: Readonly<Record<string, string>>): string {
+  return Object.entries(metadata)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(" ");
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+export function printList<Item>(
+  { json }: Flags,
+  items: Item[],
+  columns: Record<string, (item: Item) => string | number>,
+): void {
+  if (json) printJson(items);
+  else
+    console.log(
+      table([Object.keys(columns), ...items.map((item) => Object.values(columns).map((cell) => cell(item)))]),
+    );
+}
+
+export function printDone({ json }: Flags, message: string): void {
+  if (json) printJson({ ok: true, message });
+  else console.log(message);
+}
+
+/** How the SDK reaches the node that the flags name. */
+export function sdkOptionsOf({ address, username }: AdminFlags): ClientOptions & { servers: string } {
+  const { protocol, hostname, port, pathname } = new URL(new AdminHttp({ address }).baseUrl);
+  const tls = protocol === "https:" || undefined;
+  const password = process.env.MUSTER_PASSWORD;
+  const servers = `${hostname}:${port || (tls ? 443 : 80)}`;
+  return { servers, tls, contextPath: pathname, cacheDir: false, ...(password && { username, password }) };
+}

@@ -1,0 +1,29 @@
+import { Command } from "commander";
+import { adminOf } from "./admin.js";
+import { type Flags, printDone, printList, verb } from "./everyday.js";
+
+export function namespaceCommand(): Command {
+  const command = new Command("namespace").description("list, create and delete namespaces");
+  verb(command, "list", "list namespaces").action(async (flags: Flags) =>
+    printList(flags, await adminOf(flags).namespaces.list(), {
+      ID: ({ namespace }) => namespace,
+      NAME: ({ namespaceShowName }) => namespaceShowName,
+      CONFIGS: ({ configCount }) => configCount,
+      DESCRIPTION: ({ namespaceDesc }) => namespaceDesc ?? "",
+    }),
+  );
+  verb(command, "create <id>", "create a namespace")
+    .option("--name <text>", "what consoles show (default: the id)")
+    .option("--description <text>", "what it is for")
+    .action(async (id: string, flags: Flags & { name?: string; description?: string }) => {
+      await adminOf(flags).namespaces.create(id, flags.name, flags.description);
+      printDone(flags, `Namespace ${id} is created.`);
+    });
+  verb(command, "delete <id>", "delete a namespace, but not what is in it").action(
+    async (id: string, flags: Flags) => {
+      await adminOf(flags).namespaces.remove(id);
+      printDone(flags, `Namespace ${id} is deleted. Any configs and services in it stay.`);
+    },
+  );
+  return command;
+}

@@ -1,0 +1,32 @@
+import type { AdminHttp } from "./http.js";
+
+const PATH = "/v3/admin/core/namespace";
+
+export interface NamespaceSummary {
+  /** The id, which is what clients are given. */
+  namespace: string;
+  namespaceShowName: string;
+  namespaceDesc: string | null;
+  configCount: number;
+}
+
+export class NamespacesAdmin {
+  constructor(private readonly http: AdminHttp) {}
+
+  list(): Promise<NamespaceSummary[]> {
+    return this.http.call(`GET ${PATH}/list`);
+  }
+
+  async create(id: string, name: string = id, description?: string): Promise<void> {
+    await this.http.call(`POST ${PATH}`, {
+      namespaceId: id,
+      namespaceName: name,
+      namespaceDesc: description,
+    });
+  }
+
+  /** Its configs and services stay. */
+  async remove(id: string): Promise<void> {
+    await this.http.call(`DELETE ${PATH}`, { namespaceId: id });
+  }
+}

@@ -1,0 +1,179 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import * as assert from "uvu/assert";
+import { lineDiff } from "#src/cli/line-diff.js";
+import { AdminClient } from "#src/client/admin/index.js";
+import { ADMIN_PASSWORD, WITH_LOGIN } from "../access/support.js";
+import { eventually } from "../support/eventually.js";
+import { freePort, MUSTER } from "../support/process.js";
+import { startTestServer, temporaryDirectory } from "../support/server.js";
+import { suite } from "../support/uvu.js";
+
+const test = suite("everyday commands");
+let server;
+let admin;
+let environment;
+test.before(async () => {
+  server = await startTestServer(WITH_LOGIN);
+  admin = new AdminClient({ address: server.address, username: "nacos", password: ADMIN_PASSWORD });
+  environment = { ...process.env, MUSTER_ADDRESS: server.address, MUSTER_PASSWORD: ADMIN_PASSWORD };
+});
+test.after(() => server.stop());
+
+function muster(line, { input = "", env } = {}) {
+  return new Promise((resolve) => {
+    const done = (error, out, err) => resolve({ code: error?.code ?? 0, out, err });
+    const child = execFile(
+      process.execPath,
+      [MUSTER, ...line.split(" ")],
+      { env: { ...environment, ...env } },
+      done,
+    );
+    child.stdin.on("error", () => {}).end(input);
+  });
+}
+
+async function exits(code, line, options) {
+  const result = await muster(line, options);
+  assert.is(result.code, code, `${line}: ${result.out}${result.err}`);
+  return code === 0 || code === 2 ? result.out : result.out + result.err;
+}
+
+const ok = (line, options) => exits(0, line, options);
+const config = (dataId, namespaceId, groupName = "app") => ({ namespaceId, groupName, dataId });
+
+test("an instance is registered, overridden, listed and removed", async () => {
+  await ok("service create db --protect-threshold 0.5 --metadata owner=a=\u001b");
+  await ok("instance register db 127.0.0.1:5432 --metadata zone=a");
+  await ok("instance set db 127.0.0.1:5432 --weight 3 --enabled false");
+  assert.match(
+    await ok("instance list db"),
+    /^127.0.0.1:5432 +DEFAULT +\w+, disabled +3 +persistent +zone=a$/m,
+  );
+  assert.match(await ok("service get db"), /db +persistent +0.5 +owner=a=\\u001b/);
+  assert.is(JSON.parse(await ok("service list --json"))[0].name, "db");
+  await exits(3, "instance deregister db 127.0.0.1:1");
+  await ok("instance deregister db 127.0.0.1:5432");
+  await ok("service delete db");
+  await exits(3, "service get db");
+});
+
+test("a config is put, compared, watched and rolled back", async () => {
+  await ok("config put a.yml -", { input: "\uFEFFa: 1\r\nb: é\r\n" });
+  assert.is(await ok("config get a.yml"), "a: 1\r\nb: é\r\n");
+  const watcher = spawn(process.execPath, [MUSTER, "config", "watch", "a.yml", "--json"], {
+    env: environment,
+  });
+  let watched = "";
+  watcher.stdout.on("data", (text) => {
+    watched += text;
+  });
+  try {
+    const input = "a: 2\r\nb: é\r\n";
+    assert.match(
+      await exits(2, "config diff a.yml -", { input }),
+      "@@ -1,2 +1,2 @@\n-a: 1\r\n+a: 2\r\n b: é\r\n",
+    );
+    await exits(1, `config put a.yml - --if-md5 ${"0".repeat(32)}`, { input });
+    await ok("config put a.yml -", { input });
+    await eventually(() => assert.match(watched, '"content":"a: 2'));
+  } finally {
+    watcher.kill("SIGINT");
+  }
+  assert.equal(await once(watcher, "exit"), [0, null]);
+  await ok("config rollback a.yml");
+  const { content, type } = await admin.configs.get(config("a.yml", "public", "DEFAULT_GROUP"));
+  assert.equal([content, type], ["a: 1\r\nb: é\r\n", "yaml"]);
+  assert.equal((await ok("config history a.yml")).match(/updated|created/g), [
+    "updated",
+    "updated",
+    "created",
+  ]);
+});
+
+test("a directory is synced whole or not at all, and only within its groups", async () => {
+  const directory = temporaryDirectory();
+  const listed = async () => (await admin.configs.list("up")).map(({ dataId }) => dataId).sort();
+  mkdirSync(join(directory, "app"));
+  for (const [name, content] of Object.entries({
+    new: "n",
+    old: "changed",
+    ".hidden": "h",
+    odd: Buffer.from([0xe9]),
+  }))
+    writeFileSync(join(directory, "app", name), content);
+  for (const id of [config("old", "up"), config("stale", "up"), config("foreign", "up", "other")])
+    await admin.configs.publish(id, { content: "x" });
+
+  assert.match(await exits(1, `config sync ${directory} -n up --delete`), "odd is not UTF-8");
+  writeFileSync(join(directory, "app", "odd"), "é");
+  const plan = JSON.parse(await exits(2, `config sync ${directory} -n up --delete --dry-run --json`));
+  assert.equal(
+    plan.map(({ action }) => action),
+    ["create", "create", "update", "delete"],
+  );
+  assert.equal(await listed(), ["foreign", "old", "stale"]);
+  await ok(`config sync ${directory} -n up --delete`);
+  assert.equal(await listed(), ["foreign", "new", "odd", "old"]);
+  await ok(`config sync ${directory} -n up --delete --dry-run`);
+});
+
+test("a pull writes nothing outside its directory", async () => {
+  const [parent, elsewhere] = [temporaryDirectory(), temporaryDirectory()];
+  for (const id of [config("a", "down"), config("escaped", "down", ".."), config("b", "down", "linked")])
+    await admin.configs.publish(id, { content: "x" });
+  mkdirSync(join(parent, "d"));
+  symlinkSync(elsewhere, join(parent, "d", "linked"));
+  assert.match(await exits(1, `config sync ${join(parent, "d")} -n down --pull`), "is a link");
+  assert.equal(
+    [readFileSync(join(parent, "d/app/a"), "utf8"), readdirSync(parent), readdirSync(elsewhere)],
+    ["x", ["d"], []],
+  );
+});
+
+test("a user gets what is granted, and exit codes tell failures apart", async () => {
+  await ok("user create ada", { input: "a long password\r\n" });
+  await ok("user add-role ada readers");
+  await ok("user grant readers public:*:* r");
+  assert.match(await ok("user list"), /ada +readers +public:\*:\*=r/);
+  const env = { MUSTER_USERNAME: "ada", MUSTER_PASSWORD: "a long password" };
+  await exits(3, "config get absent", { env });
+  await exits(4, "config delete absent", { env });
+  await exits(5, `config list --address 127.0.0.1:${await freePort()}`);
+});
+
+test("the doctor names each of the usual mistakes", async () => {
+  await ok("namespace create 7f3a --name prod");
+  assert.match(await ok("namespace list"), /7f3a +prod/);
+  await ok(`doctor ${server.address} -n 7f3a`);
+  assert.match(await exits(1, `doctor ${server.address} -n prod`), "the id 7f3a, not prod");
+  assert.match(
+    await exits(1, `doctor ${server.address}`, { env: { MUSTER_PASSWORD: "wrong" } }),
+    /login +FAILED/,
+  );
+
+  const port = await freePort();
+  assert.match(await exits(1, `doctor 127.0.0.1:${port}`), /http +FAILED/);
+  const httpOnly = createServer((socket) => {
+    const onward = connect(Number(server.address.split(":")[1]), "127.0.0.1");
+    for (const end of [socket, onward]) end.on("error", () => {});
+    socket.pipe(onward).pipe(socket);
+  }).listen(port, "127.0.0.1");
+  const report = await exits(1, `doctor 127.0.0.1:${port}`).finally(() => httpOnly.close());
+  assert.match(report, new RegExp(`grpc +FAILED +SDKs need port ${port + 1000}`));
+});
+
+test("a diff shows changes far apart as hunks of their own", () => {
+  const lines = Array.from({ length: 12 }, (_, at) => `${at + 1}\n`);
+  const after = ["0\n", ...lines.slice(0, 11), "12"].join("");
+  assert.is(
+    lineDiff(lines.join(""), after),
+    "@@ -1,3 +1,4 @@\n+0\n 1\n 2\n 3\n@@ -9,4 +10,4 @@\n 9\n 10\n 11\n-12\n+12\n\\ No newline at end of file\n",
+  );
+  assert.equal([lineDiff("", "a\n"), lineDiff("a", "a")], ["@@ -0,0 +1,1 @@\n+a\n", ""]);
+});
+
+test.run();
