@@ -1,20 +1,43 @@
+import { writeFile } from "node:fs/promises";
+import { basename } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
+import type { Result } from "../load/result.js";
 import { flagOf, NUMERIC_SETTINGS, type Numbers } from "../load/settings.js";
+import { parseThreshold, type Threshold } from "../load/thresholds.js";
 import { DEFAULT_HTTP_PORT } from "../model/ports.js";
 import { usernameOption } from "./admin.js";
+import { EXIT } from "./everyday.js";
 
-interface BenchFlags extends Partial<Numbers> {
+interface OutputFlags {
+  json?: boolean;
+  html?: string;
+  threshold?: Threshold[];
+}
+
+interface BenchFlags extends Partial<Numbers>, OutputFlags {
   address: string;
   username: string;
   pid?: number[];
   verify: boolean;
-  json?: boolean;
+  startAt?: number;
 }
 
 function parsePids(text: string): number[] {
   if (!/^[1-9]\d*(,[1-9]\d*)*$/.test(text))
     throw new InvalidArgumentError("Give process ids, such as 412,413.");
   return text.split(",").map(Number);
+}
+
+function addThreshold(text: string, earlier: Threshold[] = []): Threshold[] {
+  return [...earlier, parseThreshold(text)];
+}
+
+function parseTime(text: string): number {
+  // Without a zone, hosts in different places would read it differently.
+  const timeMs = /^\d{4}-\d\d-\d\dT.+(Z|[+-]\d\d:?\d\d)$/.test(text) ? Date.parse(text) : Number.NaN;
+  if (Number.isNaN(timeMs))
+    throw new InvalidArgumentError("Give a time with its zone, such as 2030-01-31T12:00:00Z.");
+  return timeMs;
 }
 
 async function listWorkloads(): Promise<void> {
@@ -29,10 +52,9 @@ async function listWorkloads(): Promise<void> {
 
 async function bench(
   workload: string,
-  { address, username, pid, json, ...flags }: BenchFlags,
+  { address, username, pid, json, html, threshold, startAt, ...flags }: BenchFlags,
 ): Promise<void> {
   const { runLoad } = await import("../load/run.js");
-  const { formatResult } = await import("../load/report.js");
   const interruption = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"])
     process.once(signal, () => interruption.abort(new Error("interrupted")));
@@ -43,17 +65,51 @@ async function bench(
     workload,
     addresses: address.split(","),
     pids: pid,
+    startAtMs: startAt,
     signal: interruption.signal,
     onProgress: (phase, operations) => console.error(operations > 0 ? `${phase}: ${operations}/s` : phase),
   });
-  console.log(json ? JSON.stringify(result, null, 2) : formatResult(result));
-  if (result.problems.length > 0) process.exitCode = 1;
+  await present(workload, result, { json, html, threshold });
+}
+
+async function present(name: string, result: Result, flags: OutputFlags): Promise<void> {
+  const { formatResult } = await import("../load/report.js");
+  console.log(flags.json ? JSON.stringify(result, null, 2) : formatResult(result));
+  await judgeAndDraw([{ name, result }], flags);
+}
+
+async function judgeAndDraw(
+  runs: { name: string; result: Result }[],
+  { html, threshold = [] }: OutputFlags,
+): Promise<void> {
+  const misses = runs.flatMap(({ name, result }) =>
+    threshold.flatMap((check) => check(result) ?? []).map((miss) => `${name}: ${miss}`),
+  );
+  for (const miss of misses) console.error(miss);
+  if (runs.some(({ result }) => result.problems.length > 0)) process.exitCode = EXIT.failed;
+  else if (misses.length > 0) process.exitCode = EXIT.differs;
+  if (html) await writeFile(html, (await import("../load/html-report.js")).htmlReport(runs));
+}
+
+async function merge(files: string[], flags: OutputFlags): Promise<void> {
+  const { mergeResults, readResult } = await import("../load/merge.js");
+  await present("merged", mergeResults(await Promise.all(files.map(readResult))), flags);
+}
+
+async function compare(files: string[], flags: OutputFlags): Promise<void> {
+  if (!flags.html) throw new Error("give --html, the page to write");
+  const { readResult } = await import("../load/merge.js");
+  const named = files.map(async (file) => ({
+    name: basename(file, ".json"),
+    result: await readResult(file),
+  }));
+  await judgeAndDraw(await Promise.all(named), flags);
 }
 
 export function benchCommand(): Command {
   const command = new Command("bench")
     .description("put load on any Nacos-compatible server, and check the outcome")
-    .argument("[workload]", "what to run; leave it out to list the workloads and their own defaults")
+    .argument("[workload]", "a name or a .js file; leave it out to list the workloads and their own defaults")
     .option(
       "--address <list>",
       "host:port of each node, separated by commas",
@@ -63,7 +119,19 @@ export function benchCommand(): Command {
   for (const [name, { help, fallback }] of Object.entries(NUMERIC_SETTINGS)) {
     command.option(`${flagOf(name)} <number>`, `${help} (default: ${fallback})`, Number);
   }
+  command.configureHelp({ showGlobalOptions: true });
+  command
+    .command("merge <results...>")
+    .description("join the --json results of hosts that ran together")
+    .action((files: string[]) => merge(files, command.opts()));
+  command
+    .command("compare <results...>")
+    .description("set --json results side by side, in the page that --html names")
+    .action((files: string[]) => compare(files, command.opts()));
   return command
+    .option("--start-at <time>", "prepare, and then wait until this ISO 8601 time", parseTime)
+    .option("--threshold <rule>", "exit with 2 unless it holds, as in p99<20; may be repeated", addThreshold)
+    .option("--html <file>", "also write a report with plots")
     .addOption(usernameOption())
     .option("--no-verify", "do not read the outcome back")
     .option("--json", "print the result as JSON")

@@ -11,6 +11,8 @@ export interface Tally {
   /** Due at the fixed rate, but never sent because every lane was still waiting for an answer. */
   unsent: number;
   firstError: string | undefined;
+  /** The operations that succeeded in each second. */
+  bySecond: number[];
   /** An encoded HdrHistogram of the successful operations' microseconds. */
   latencies: string;
 }
@@ -45,6 +47,7 @@ export async function drive(lanes: Lane[], pace: Pace): Promise<Tally> {
     errors: 0,
     unsent: 0,
     firstError: undefined,
+    bySecond: [],
   };
   const startMs = performance.now();
   const endMs = startMs + seconds * 1000;
@@ -54,7 +57,11 @@ export async function drive(lanes: Lane[], pace: Pace): Promise<Tally> {
   async function operate(lane: Lane, fromMs: number): Promise<void> {
     try {
       await lane();
-      latencies.recordValue(Math.round((performance.now() - fromMs) * 1000));
+      const nowMs = performance.now();
+      latencies.recordValue(Math.round((nowMs - fromMs) * 1000));
+      const second = Math.floor((nowMs - startMs) / 1000);
+      while (tally.bySecond.length <= second) tally.bySecond.push(0);
+      (tally.bySecond[second] as number)++;
       tally.operations++;
       pace.onSuccess();
     } catch (error) {

@@ -15,7 +15,7 @@ function cpu({ cpuMicrosPerOperation, cores }: Measurement["generator"]): string
   return `${figure(cpuMicrosPerOperation)} µs per operation (${figure(cores)} cores)`;
 }
 
-function outcome({ problems, verifiedAfterMs }: Result): string {
+export function outcome({ problems, verifiedAfterMs }: Result): string {
   if (problems.length > 0) return `FAILED: ${problems.join("; ")}`;
   return verifiedAfterMs === undefined
     ? "not read back"

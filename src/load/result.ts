@@ -1,9 +1,12 @@
-import { build, decodeFromCompressedBase64 } from "hdr-histogram-js";
+import { build, decodeFromCompressedBase64, encodeIntoCompressedBase64 } from "hdr-histogram-js";
 import type { Tally } from "./drive.js";
 import type { Settings } from "./settings.js";
+import { times } from "./workload.js";
 
 /** What one stretch of load came to, over all threads. Costs are per successful operation. */
-export interface Measurement extends Omit<Tally, "latencies"> {
+export interface Measurement extends Tally {
+  /** By the wall clock. */
+  startedMs: number;
   seconds: number;
   perSecond: number;
   latencyMs: Record<"p50" | "p90" | "p99" | "p999" | "max", number>;
@@ -14,6 +17,8 @@ export interface Measurement extends Omit<Tally, "latencies"> {
 
 export interface Result extends Measurement {
   settings: Settings;
+  /** Where the generator ran. */
+  host: string;
   /** `steady` is present if warming was allowed to go on until the server stopped getting faster. */
   warmup: { seconds: number; steady?: boolean };
   /** The server's memory before anything was registered or published. */
@@ -25,12 +30,16 @@ export interface Result extends Measurement {
 }
 
 export interface Spent {
+  startedMs: number;
   seconds: number;
   generatorCpuMs: number;
   server?: { cpuMs: number; residentBytes: number };
 }
 
-export function summarize(tallies: Tally[], { seconds, generatorCpuMs, server }: Spent): Measurement {
+export function summarize(
+  tallies: Tally[],
+  { startedMs, seconds, generatorCpuMs, server }: Spent,
+): Measurement {
   const latencies = build();
   for (const tally of tallies) latencies.add(decodeFromCompressedBase64(tally.latencies));
   const percentile = (rank: number): number => latencies.getValueAtPercentile(rank) / 1000;
@@ -47,6 +56,11 @@ export function summarize(tallies: Tally[], { seconds, generatorCpuMs, server }:
     errors: sum("errors"),
     unsent: sum("unsent"),
     firstError: tallies.find((tally) => tally.firstError)?.firstError,
+    bySecond: times(Math.max(...tallies.map(({ bySecond }) => bySecond.length)), (second) =>
+      tallies.reduce((total, { bySecond }) => total + (bySecond[second] ?? 0), 0),
+    ),
+    latencies: encodeIntoCompressedBase64(latencies),
+    startedMs,
     seconds,
     perSecond: operations / seconds,
     latencyMs: {

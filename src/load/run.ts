@@ -1,4 +1,6 @@
 import { randomBytes, randomInt } from "node:crypto";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseAddress } from "../client/address.js";
 import { AdminHttp } from "../client/admin/http.js";
 import type { Tally } from "./drive.js";
@@ -17,6 +19,8 @@ export interface LoadOptions extends Partial<Numbers>, Pick<Settings, "workload"
   login?: { username: string; password: string } | undefined;
   /** The server's processes, if they run on this host. */
   pids?: number[];
+  /** By the wall clock: when to begin warming up, so that runs on several hosts coincide. */
+  startAtMs?: number | undefined;
   /** Ends the run early. It still cleans up, and then rejects. */
   signal?: AbortSignal;
   /** Awaited before each phase, outside the measured time. */
@@ -94,6 +98,7 @@ class Run {
     const residentBytesBefore = this.#pids.length > 0 ? (await usageOf(this.#pids)).residentBytes : undefined;
     await this.#enter("preparing");
     await this.#askAll({ step: "prepare" });
+    await this.#awaitStart();
     await this.#enter("warming up");
     const warmup = await this.#warmUp();
     await this.#enter("measuring");
@@ -102,7 +107,22 @@ class Run {
     await this.#enter("verifying");
     const verifiedAfterMs = settings.verify ? await this.#verify() : undefined;
     const { accessToken: _, ...shown } = settings;
-    return { settings: shown, ...measurement, warmup, residentBytesBefore, verifiedAfterMs };
+    return {
+      settings: shown,
+      host: hostname(),
+      ...measurement,
+      warmup,
+      residentBytesBefore,
+      verifiedAfterMs,
+    };
+  }
+
+  async #awaitStart(): Promise<void> {
+    const { startAtMs, signal } = this.options;
+    if (startAtMs === undefined) return;
+    const lateMs = Date.now() - startAtMs;
+    if (lateMs > 0) throw new Error(`preparing ended ${Math.ceil(lateMs / 1000)} s after the time to start`);
+    while (Date.now() < startAtMs && !signal?.aborted) await sleep(Math.min(1000, startAtMs - Date.now()));
   }
 
   async #warmUp(): Promise<Result["warmup"]> {
@@ -125,6 +145,7 @@ class Run {
   async #measure(seconds: number): Promise<Measurement> {
     const serverBefore = await usageOf(this.#pids);
     const generatorBefore = process.cpuUsage();
+    const startedMs = Date.now();
     const startMs = performance.now();
     const tallies = (await this.#askAll({ step: "drive", seconds })) as Tally[];
     const elapsedMs = performance.now() - startMs;
@@ -132,6 +153,7 @@ class Run {
     const server = await usageOf(this.#pids);
     this.options.signal?.throwIfAborted();
     const measurement = summarize(tallies, {
+      startedMs,
       seconds: elapsedMs / 1000,
       generatorCpuMs: (user + system) / 1000,
       server: this.#pids.length > 0 ? { ...server, cpuMs: server.cpuMs - serverBefore.cpuMs } : undefined,

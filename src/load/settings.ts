@@ -53,7 +53,7 @@ export const NUMERIC_SETTINGS = {
 export type Numbers = Record<keyof typeof NUMERIC_SETTINGS, number>;
 
 export interface Settings extends Numbers {
-  /** A built-in workload's name, or the `file:` URL of a module whose default export is a workload. */
+  /** A built-in workload's name, or the path or `file:` URL of a module whose default export is a workload. */
   workload: string;
   /** `host:port` of each node's HTTP port. */
   addresses: string[];

@@ -6,6 +6,7 @@ import * as assert from "uvu/assert";
 import { startTestServer, temporaryDirectory } from "../support/server.js";
 
 const PRINTS = {
+  "load.js": /0 errors.*right on every node/s,
   "configuration.js": /^the limit is now 11\n$/,
   "discovery.js": /^added 127.0.0.1:8080\ncalling 127.0.0.1:8080 in zone a\n$/,
 };
@@ -16,7 +17,7 @@ test.before(async () => {
 });
 test.after(() => server.stop());
 
-for (const example of readdirSync("docs/examples")) {
+for (const example of readdirSync("docs/examples").filter((name) => name.endsWith(".js"))) {
   test(`${example} does what it says, and then exits`, async () => {
     const home = temporaryDirectory();
     const { stdout } = await promisify(execFile)(

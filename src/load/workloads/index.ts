@@ -1,3 +1,4 @@
+import { pathToFileURL } from "node:url";
 import type { Workload } from "../workload.js";
 import { configPublish, configRead } from "./config.js";
 import { httpBeat, httpConfigRead, httpList, httpRegister } from "./http.js";
@@ -25,7 +26,12 @@ export const WORKLOADS = new Map<string, Workload>([
 ]);
 
 export async function findWorkload(name: string): Promise<Workload> {
-  if (name.startsWith("file:")) return (await import(name)).default;
+  if (/^file:|\.[cm]?js$/.test(name)) {
+    const own = (await import(name.startsWith("file:") ? name : pathToFileURL(name).href)).default;
+    if (typeof own?.prepare !== "function")
+      throw new TypeError(`${name} has no default export with prepare()`);
+    return own;
+  }
   const workload = WORKLOADS.get(name);
   if (workload) return workload;
   throw new RangeError(

@@ -1,0 +1,124 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { decodeFromCompressedBase64 } from "hdr-histogram-js";
+import { figure, outcome } from "./report.js";
+import type { Result } from "./result.js";
+import { times } from "./workload.js";
+
+export interface NamedResult {
+  name: string;
+  result: Result;
+}
+
+/** The latency plot's axis counts nines: 2 is the 99th percentile. */
+const NINES = times(81, (step) => step / 20);
+
+const FACTS: Record<string, (result: Result) => string> = {
+  Workload: ({ settings }) => settings.workload,
+  Load: ({ settings }) =>
+    `${settings.connections} connections, ${settings.rate > 0 ? `${settings.rate}/s` : "closed loop"}`,
+  Servers: ({ settings }) => settings.addresses.join(", "),
+  Started: ({ startedMs, host }) => `${new Date(startedMs).toISOString().replace(/\.\d+/, "")} on ${host}`,
+  "Not done": ({ errors, throttled, unsent }) => `${errors} errors, ${throttled} throttled, ${unsent} unsent`,
+  Outcome: outcome,
+};
+
+const FIGURES: Record<string, (result: Result) => number | undefined> = {
+  "Operations per second": ({ perSecond }) => perSecond,
+  "Median latency, ms": ({ latencyMs }) => latencyMs.p50,
+  "99th percentile, ms": ({ latencyMs }) => latencyMs.p99,
+  "Longest, ms": ({ latencyMs }) => latencyMs.max,
+  "Server CPU per operation, µs": ({ server }) => server?.cpuMicrosPerOperation,
+  "Server memory, MB": ({ server }) => server && server.residentBytes / 1e6,
+  "Generator CPU, cores": ({ generator }) => generator.cores,
+};
+
+const STYLE = `
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 960px; margin: 2em auto; padding: 0 1em }
+table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
+th, td { text-align: left; padding: .3em 1em .3em 0; border-bottom: 1px solid #ddd; overflow-wrap: anywhere }
+tbody th { font-weight: normal; color: #555; white-space: nowrap }`;
+
+/** Runs in the browser. The colours can be told apart with any common colour blindness. */
+const SCRIPT = `
+const { names, throughput, latency } = JSON.parse(document.getElementById("data").textContent);
+const colours = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+const percentile = (nines) => +(100 - 100 / 10 ** nines).toFixed(3) + "%";
+function plot(id, data, x, xAxis, unit) {
+  const place = document.getElementById(id);
+  const size = () => ({ width: place.clientWidth, height: 300 });
+  const lines = names.map((label, at) => ({ label, stroke: colours[at % colours.length], width: 2 }));
+  const scales = { x: { time: false }, y: { range: (_plot, _least, most) => [0, most * 1.05 || 1] } };
+  const axes = [{ label: x.label, ...xAxis }, { label: unit, size: 70 }];
+  const drawn = new uPlot({ ...size(), scales, axes, series: [x, ...lines] }, data, place);
+  addEventListener("resize", () => drawn.setSize(size()));
+}
+plot("throughput", throughput, { label: "second" }, {}, "operations");
+plot(
+  "latency",
+  latency,
+  { label: "percentile", value: (_plot, nines) => (nines === null ? "--" : percentile(nines)) },
+  { splits: () => [0, Math.log10(2), 1, 2, 3, 4], values: (_plot, splits) => splits.map(percentile) },
+  "ms",
+);`;
+
+function escaped(text: string): string {
+  return text.replace(/[&<>"]/g, (special) => `&#${special.charCodeAt(0)};`);
+}
+
+function row(heading: string, cells: string[], tag = "td"): string {
+  return `<tr><th>${heading}</th>${cells.map((cell) => `<${tag}>${escaped(cell)}</${tag}>`).join("")}</tr>`;
+}
+
+function compared(values: (number | undefined)[]): string[] {
+  const [first] = values;
+  return values.map((value = Number.NaN, at) =>
+    at > 0 && first && Number.isFinite(value)
+      ? `${figure(value)} (${figure(value / first)}×)`
+      : figure(value),
+  );
+}
+
+/** A run's last second is cut short, and would look like a collapse. */
+function throughputOf(results: Result[]): (number | null)[][] {
+  const wholeSeconds = ({ seconds }: Result): number => Math.max(1, Math.floor(seconds));
+  const axis = times(Math.max(...results.map(wholeSeconds)), (at) => at + 1);
+  const line = (result: Result): (number | null)[] =>
+    axis.map((second) => (second > wholeSeconds(result) ? null : (result.bySecond[second - 1] ?? 0)));
+  return [axis, ...results.map(line)];
+}
+
+function latencyOf({ latencies }: Result): number[] {
+  const histogram = decodeFromCompressedBase64(latencies);
+  return NINES.map((nines) => histogram.getValueAtPercentile(100 - 100 / 10 ** nines) / 1000);
+}
+
+/** One page that needs no other file and no network. Each run is compared with the first. */
+export function htmlReport(runs: NamedResult[]): string {
+  const names = runs.map(({ name }) => name);
+  const results = runs.map(({ result }) => result);
+  const data = { names, throughput: throughputOf(results), latency: [NINES, ...results.map(latencyOf)] };
+  const uplot = (file: string): string =>
+    readFileSync(createRequire(import.meta.url).resolve(`uplot/dist/${file}`), "utf8");
+  const rows = [
+    ...Object.entries(FIGURES).map(([heading, of]) => row(heading, compared(results.map(of)))),
+    ...Object.entries(FACTS).map(([heading, of]) => row(heading, results.map(of))),
+  ];
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>muster bench: ${escaped(names.join(", "))}</title>
+<style>${uplot("uPlot.min.css")}${STYLE}</style>
+<h1>muster bench</h1>
+<table><thead>${row("", names, "th")}</thead><tbody>
+${rows.join("\n")}
+</tbody></table>
+<h2>Operations in each second</h2><div id="throughput"></div>
+<h2>Latency by percentile</h2><div id="latency"></div>
+<script id="data" type="application/json">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>
+<script>${uplot("uPlot.iife.min.js")}</script>
+<script>${SCRIPT}</script>
+</html>
+`;
+}
