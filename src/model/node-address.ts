@@ -18,11 +18,17 @@ export function isWildcard(address: string): boolean {
   return /^(0\.0\.0\.0|\[[0:]+\]):/.test(address);
 }
 
+function isIpv4(host: string): boolean {
+  return URL.canParse(`http://${host}`) && new URL(`http://${host}`).hostname === host;
+}
+
 /** Nodes compare addresses as text, so each has one spelling. */
 export function readAddressWithPort(given: unknown, defaultPort: number): string | undefined {
   const [, host, portText] =
     /^([\w.-]+|\[[\da-f:.]+\])(?::(\d+))?$/.exec(String(given).trim().toLowerCase()) ?? [];
   if (!host || (host.startsWith("[") && !URL.canParse(`http://${host}`))) return undefined;
+  // A resolver would fill out a half-typed `10.0.1` to some other machine's address.
+  if (/^[\d.]+$/.test(host) && !isIpv4(host)) return undefined;
   const port = Number(portText ?? defaultPort);
   const address = `${host}:${port}`;
   return port >= 1 && port <= HIGHEST_PORT && !isWildcard(address) ? address : undefined;

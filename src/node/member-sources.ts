@@ -25,7 +25,8 @@ const FETCH_TIMEOUT_MS = 3000;
 /** Nacos's cluster.conf: addresses on lines or between commas, and comments from `#`. */
 export function parseMemberList(text: string, defaultPort: number): string[] {
   const addresses = text.split(/\r\n?|\n/).flatMap((line, index) =>
-    (line.replace(/#.*/, "").match(/[^\s,]+/g) ?? []).map((item) => {
+    // A space separates nothing, or any sentence would read as a list of host names.
+    (line.replace(/#.*/, "").match(/[^\s,][^,]*/g) ?? []).map((item) => {
       // Nacos lets a line carry its Raft port, as in `host:8848?raft_port=7848`.
       const address = readAddressWithPort(item.replace(/\?.*/, ""), defaultPort);
       if (address === undefined) throw new Error(`line ${index + 1}: ${quote(item)} is not ${ADDRESS_FORM}`);
@@ -57,7 +58,8 @@ async function readList(
 async function fetchList(url: string, defaultPort: number): Promise<string[]> {
   const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) }).catch(
     (error: Error) => {
-      throw error.cause ?? error;
+      // For a name with several addresses, the cause has no message of its own.
+      throw error.cause instanceof AggregateError ? error.cause.errors[0] : (error.cause ?? error);
     },
   );
   if (response.ok) return readList(response.body ?? [], defaultPort);

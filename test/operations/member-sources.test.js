@@ -1,3 +1,4 @@
+import dns from "node:dns";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
@@ -5,6 +6,7 @@ import * as assert from "uvu/assert";
 import { firstSeeds, memberSourceOf, parseMemberList } from "#src/node/member-sources.js";
 import { resolveSettings } from "#src/node/settings/resolve.js";
 import { startTarget } from "../probes/support.js";
+import { freePort } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
 
 const reasonOf = (promise) => promise.then(assert.unreachable, ({ message }) => message);
@@ -21,7 +23,9 @@ test("a list reads the same however it was saved", () => {
 });
 
 test("a bad list is refused whole, naming the line", () => {
-  for (const bad of ["b:port", "b:65000", "0.0.0.0:1", "::1", "[1:2]:3", "<html>", "http://b:2"]) {
+  const malformed = ["b:port", "b:65000", "0.0.0.0:1", "::1", "[1:2]:3", "<html>", "http://b:2"];
+  const mistyped = ["10.0.1:8848", "10.0.0.256", "10.0.0.010", "8848", "10.0.0.1 8848", "no such list"];
+  for (const bad of [...malformed, ...mistyped]) {
     assert.throws(() => parseMemberList(`a:1\n\n${bad}`, 9), /line 3: .* is not host:port/, bad);
   }
   assert.throws(() => parseMemberList("# a:1\n", 9), /lists no node/);
@@ -46,6 +50,18 @@ test("an address server's list is read, and while it fails the node founds nothi
   assert.match(await reasonOf(source.read()), /status 503/);
   assert.equal(await firstSeeds(settings, source, false), { addresses: [], expectedCount: 0 });
   await server.close();
+});
+
+test("an address server that refuses at each of its addresses is reported with the reason", async () => {
+  const source = memberSourceOf({ addressServer: `http://list.test:${await freePort()}/`, port: 9 });
+  const found = ["127.0.0.1", "127.0.0.2"].map((address) => ({ address, family: 4 }));
+  const { lookup } = dns;
+  dns.lookup = (_name, _options, done) => setImmediate(done, null, found);
+  try {
+    assert.match(await reasonOf(source.read()), /ECONNREFUSED/);
+  } finally {
+    dns.lookup = lookup;
+  }
 });
 
 test("settings that could found the wrong cluster are refused", async () => {
