@@ -139,8 +139,10 @@ export class Drain {
         .filter(({ id, reachable }) => reachable && serving.some((peer) => peer.id === id))
         .filter(({ id }) => members.some((member) => member.id === id && member.voter))
         .sort((a, b) => b.matchIndex - a.matchIndex);
-      if (!heir) return;
-      await raft.ask("transferLeadership", { to: heir.id }).catch(() => pause(this.services, STEP_MS));
+      if (!heir && this.state === "stopping") return;
+      // A leader that was just elected has yet to hear from its followers, and no new view tells when it has.
+      if (!heir) await pause(this.services, STEP_MS);
+      else await raft.ask("transferLeadership", { to: heir.id }).catch(() => pause(this.services, STEP_MS));
     }
   }
 }
