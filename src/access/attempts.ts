@@ -23,6 +23,10 @@ class Lines {
 
   constructor(private readonly longest: number) {}
 
+  lengthOf(key: string): number {
+    return this.lines.get(key)?.length ?? 0;
+  }
+
   join<Value>(key: string, task: () => Promise<Value>): Promise<Value> {
     const line = this.lines.get(key) ?? { length: 0, last: Promise.resolve() };
     if (line.length >= this.longest) return Promise.reject(tooMany());
@@ -60,7 +64,8 @@ export class Attempts {
     const same = `${ip} ${digest}`;
     let verdict = this.pending.get(same);
     if (!verdict) {
-      if (this.pending.size >= WAITING.inAll) throw tooMany();
+      // An address with no hash in the works is let in, or a few dozen guessers could shut everybody out.
+      if (this.pending.size >= WAITING.inAll && this.hashes.lengthOf(ip) > 0) throw tooMany();
       const source = `${ip} ${username}`;
       verdict = this.guesses
         .join(source, () => this.decide(source, attempt))
@@ -80,7 +85,8 @@ export class Attempts {
       const leftMs = last.atMs + pauseMs - clock.monotonicMs();
       if (leftMs > 0) await new Promise<void>((resolve) => clock.after(leftMs, resolve));
     }
-    if (this.right.get(digest)) return true;
+    // Were only wrong passwords refused for a full line, a guesser who fills it could try any number unslowed.
+    if (this.right.get(digest) && this.hashes.lengthOf(ip) < WAITING.perAddress) return true;
     const isRight = await this.hashes.join(ip, compare);
     (isRight ? this.right : this.wrong).set(digest, true);
     if (!isRight) this.failures.set(source, { count: count + 1, atMs: clock.monotonicMs() });

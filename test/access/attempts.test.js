@@ -25,7 +25,7 @@ function rig() {
     for (await nextTurn(); !settled; await nextTurn()) clock.advance(50);
     return clock.monotonicMs() - startMs;
   };
-  return { clock, hashed, attempt, waitOf };
+  return { clock, attempts, hashed, attempt, waitOf };
 }
 
 test("guesses slow their own address, right ones too, and nobody else", async () => {
@@ -59,6 +59,25 @@ test("a flood is refused as retryable, and another address does not queue behind
   assert.equal(await attempt("home", "right"), true);
   assert.equal(hashed.indexOf("right"), 1);
   assert.equal((await Promise.all(flood)).filter((outcome) => outcome === "overloaded").length, 36);
+});
+
+/** Has 64 made-up names wait for a hash that never ends. */
+function fillLine(attempts, ip) {
+  for (let n = 0; n < 64; n++)
+    attempts.check({ ip, username: `user ${n}`, digest: `${ip} ${n}`, compare: () => new Promise(() => {}) });
+}
+
+test("an address that has filled its line cannot tell a right guess from a wrong one", async () => {
+  const { attempts, attempt } = rig();
+  await attempt("home", "right");
+  fillLine(attempts, "away");
+  for (const guess of ["wrong", "right"]) await assert.rejects(attempt("away", guess), { code: "overloaded" });
+});
+
+test("guessers at many addresses do not shut another out", async () => {
+  const { attempts, attempt } = rig();
+  for (let n = 0; n < 32; n++) fillLine(attempts, `away ${n}`);
+  assert.equal(await attempt("home", "right"), true);
 });
 
 test.run();
