@@ -28,6 +28,11 @@ function describe({ action, resource }: Claim): string {
   return resource.kind === "server" ? "administer this server" : `${action} ${resourceText(resource)}`;
 }
 
+/** One that claims nothing still reads, if its result needs filtering. */
+function isRead(operation: { filter?: unknown }, claims: readonly Claim[]): boolean {
+  return claims.length > 0 ? claims.every(({ action }) => action !== "write") : operation.filter !== undefined;
+}
+
 /** The one place where requests are limited, validated, authorized, audited and counted. */
 export class Dispatcher {
   /** Finished requests, by operation and then by outcome. */
@@ -70,11 +75,16 @@ export class Dispatcher {
       claims = operation.claims(input, caller);
       if (!claims.every(allows)) allows = await this.reconsider(caller, operation, claims);
       if (access.onlyReports(operation)) allows = ALLOWS_ALL;
-      const output = await operation.handle(input, caller, services, allows);
+      const { principal } = caller;
+      let output = await operation.handle(input, caller, services, allows);
       // A read is as current as its barrier, and so must be the permission that it is served under.
-      const mayHaveLost = caller.principal && (caller.principal.revoked || !access.directory.isSynced);
-      if (mayHaveLost && claims.length > 0 && claims.every(({ action }) => action !== "write"))
-        await this.reconsider(caller, operation, claims);
+      const mayHaveLost = principal && (principal.revoked || !access.directory.isSynced);
+      if (mayHaveLost && isRead(operation, claims) && !access.onlyReports(operation)) {
+        allows = await this.reconsider(caller, operation, claims);
+        // A list was cut to what the caller could read before.
+        if (principal.revoked && claims.some(({ action }) => action === "list"))
+          output = await operation.handle(input, caller, services, allows);
+      }
       return operation.filter ? operation.filter(output, allows, input) : output;
     } catch (error) {
       const failure = error instanceof ServerError ? error : this.unexpected(operation.name, error);
