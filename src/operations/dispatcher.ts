@@ -38,6 +38,8 @@ export class Dispatcher {
   /** Finished requests, by operation and then by outcome. */
   readonly counts = new Map<string, Partial<Record<ErrorCode | "ok", number>>>();
   bytesInFlight = 0;
+  /** Requests shed before their operation was known. Any of them may have been a heartbeat. */
+  shedUnread = 0;
   private requestsInFlight = 0;
 
   constructor(
@@ -102,11 +104,16 @@ export class Dispatcher {
   /** Turns a stranger away before a door spends anything on the request. Returns nothing if it may go on at once. */
   screen(caller: Caller, door: Guarded, requestBytes: number): Promise<unknown> | undefined {
     if (this.services.access.settings.auth !== "on") return undefined;
-    this.admit({ whileUnready: true }, caller);
+    if (this.fullness > SPARED_SHARE) {
+      this.shedUnread++;
+      this.count(door.name, OVERLOADED.code);
+      throw OVERLOADED;
+    }
     const decided = this.gate(caller, door);
     if (!(decided instanceof Promise)) return undefined;
     const bytes = requestBytes + REQUEST_OVERHEAD_BYTES;
     this.bytesInFlight += bytes;
+    this.requestsInFlight++;
     return decided
       .catch((error: ServerError): never => {
         this.count(door.name, error.code);
@@ -114,6 +121,7 @@ export class Dispatcher {
       })
       .finally(() => {
         this.bytesInFlight -= bytes;
+        this.requestsInFlight--;
       });
   }
 
@@ -140,6 +148,10 @@ export class Dispatcher {
     );
   }
 
+  private get fullness(): number {
+    return Math.max(this.bytesInFlight / this.maxBytesInFlight, this.requestsInFlight / MAX_REQUESTS);
+  }
+
   private admit({ whileUnready, vital }: Pick<Operation, "whileUnready" | "vital">, { ip }: Caller): void {
     const { heldBy } = this.status;
     // A draining node takes no new connection, and serves those that it has to the end.
@@ -147,11 +159,7 @@ export class Dispatcher {
       throw new ServerError("unavailable", `this node is not ready: ${heldBy}`);
     // An operator needs a way in most when there is none for others.
     const isSpared = vital || whileUnready;
-    const fullness = Math.max(
-      this.bytesInFlight / this.maxBytesInFlight,
-      this.requestsInFlight / MAX_REQUESTS,
-    );
-    if (fullness > (isSpared ? SPARED_SHARE : 1)) throw OVERLOADED;
+    if (this.fullness > (isSpared ? SPARED_SHARE : 1)) throw OVERLOADED;
     if (!isSpared) this.services.limits.countRequest(ip);
   }
 

@@ -6,7 +6,8 @@ import { httpOf } from "../http/support.js";
 import { connect } from "../support/config-sdk.js";
 import { eventually } from "../support/eventually.js";
 import { connectNaming, service } from "../support/naming.js";
-import { startTestServer } from "../support/server.js";
+import { metric, startTestServer } from "../support/server.js";
+import { logIn, WITH_LOGIN } from "./support.js";
 
 const at = (port) => ({ ip: "127.0.0.1", port });
 
@@ -69,6 +70,26 @@ test("past the rate, requests are refused as retryable while heartbeats and othe
     assert.deepEqual(await statuses((_, n) => list(`10.0.1.${n}`)), new Set([200]));
     assert.deepEqual(await statuses(() => http("PUT /v1/ns/instance/beat", instance)), new Set([200]));
     await eventually(async () => assert.equal((await list("10.0.0.1")).status, 200));
+  }));
+
+test("with login on too, expiry pauses while heartbeats are shed", () =>
+  withServer({ ...WITH_LOGIN, maxBytesInFlight: 2 ** 16 }, async (server) => {
+    const admin = await logIn(server);
+    const paused = () => metric(server, "muster_expiry_paused_seconds_total");
+    const before = await paused();
+    const padding = "x".repeat(100_000);
+    let shedding = true;
+    const filling = (async () => {
+      for (let n = 0; shedding; n++)
+        await httpOf(server)("GET /v1/cs/configs", { username: `user ${n}`, password: "wrong", padding });
+    })();
+    await eventually(async () => {
+      assert.equal((await admin("PUT /v1/ns/instance/beat", { serviceName: "a", ...at(1) })).status, 503);
+      assert.ok((await paused()) > before);
+    });
+    assert.ok((await metric(server, "muster_requests_total", 'operation="http",outcome="overloaded"')) > 0);
+    shedding = false;
+    await filling;
   }));
 
 test.run();
