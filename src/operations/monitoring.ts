@@ -3,6 +3,7 @@ import { ServerError } from "../base/errors.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
 import { nothing } from "./fields.js";
 import { operation } from "./operation.js";
+import type { Services } from "./services.js";
 
 export const checkReadiness = operation({
   name: "node.readiness",
@@ -13,17 +14,24 @@ export const checkReadiness = operation({
   },
 });
 
+async function gatherMetrics({ office, threads }: Services): Promise<string> {
+  const perThread = threads.map((thread) => office.mailbox(threadAddress(thread)).ask("metrics", undefined));
+  const { AggregatorRegistry } = await import("prom-client");
+  return AggregatorRegistry.aggregate(await Promise.all(perThread)).metrics();
+}
+
+/** Callers share the one in progress. They need no login and are never shed, so they could keep Raft's thread busy. */
+const gatherings = new WeakMap<Services, Promise<string>>();
+
 /** In the Prometheus text format. No label holds a name that a user chose. */
 export const readMetrics = operation({
   name: "node.metrics",
   input: nothing,
   claims: "public",
-  async handle(_input, _caller, { office, threads }) {
-    const perThread = threads.map((thread) =>
-      office.mailbox(threadAddress(thread)).ask("metrics", undefined),
-    );
-    const { AggregatorRegistry } = await import("prom-client");
-    return AggregatorRegistry.aggregate(await Promise.all(perThread)).metrics();
+  handle(_input, _caller, services) {
+    const gathering = gatherings.get(services) ?? gatherMetrics(services).finally(() => gatherings.delete(services));
+    gatherings.set(services, gathering);
+    return gathering;
   },
 });
 

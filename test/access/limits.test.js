@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect as connectTcp } from "node:net";
 import { test } from "uvu";
+import { readMetrics } from "#src/operations/monitoring.js";
 import { httpOf } from "../http/support.js";
 import { connect } from "../support/config-sdk.js";
 import { eventually } from "../support/eventually.js";
@@ -91,5 +92,19 @@ test("with login on too, expiry pauses while heartbeats are shed", () =>
     shedding = false;
     await filling;
   }));
+
+test("however many ask for metrics at once, each thread is asked once", async () => {
+  let asked = 0;
+  const ask = async () => {
+    asked++;
+    return [];
+  };
+  const services = { threads: ["raft"], office: { mailbox: () => ({ ask }) } };
+  const read = () => readMetrics.handle(undefined, {}, services);
+  await Promise.all(Array.from({ length: 100 }, read));
+  assert.equal(asked, 1);
+  await read();
+  assert.equal(asked, 2);
+});
 
 test.run();
