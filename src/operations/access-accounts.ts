@@ -27,9 +27,12 @@ import type { Services } from "./services.js";
 /** How often an SDK that was given a password asks a node without users whether it needs one by now. */
 const UNNEEDED_TOKEN_SECONDS = 60;
 
-const name = text(LONGEST_USERNAME)
-  .min(1)
-  .regex(/^[^\p{C}]*$/u, "may not hold control characters");
+/** Also keeps out a byte-order mark and half a surrogate pair, which not every node would decode alike. */
+function printable(maxLength: number): z.ZodString {
+  return text(maxLength).regex(/^[^\p{C}]*$/u, "may not hold control characters");
+}
+
+const name = printable(LONGEST_USERNAME).min(1);
 const password = z
   .string()
   .min(1)
@@ -40,7 +43,7 @@ const password = z
 const ordinaryRole = name.refine((role) => role !== ADMIN_ROLE, `may not be ${ADMIN_ROLE}`);
 const permission = z.object({
   role: ordinaryRole,
-  resource: text(1024).refine(resourceParts, "must be like namespace:group:config/name, with * for any text"),
+  resource: printable(1024).refine(resourceParts, "must be like namespace:group:config/name, with * for any text"),
   action: z.enum(["r", "w", "rw"], 'must be "r", "w" or "rw"'),
 });
 const search = z.object({

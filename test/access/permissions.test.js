@@ -55,6 +55,12 @@ test("a grant covers what it names, part by part", () => {
   );
 });
 
+test("a resource with an invisible character is refused", async ({ admin }) => {
+  const permission = { role: "reader", resource: ":G:config/\ufeffa", action: "r" };
+  const { status, text } = await admin("POST /v1/auth/permissions", permission);
+  assert.deepEqual([status, text], [400, "resource may not hold control characters"]);
+});
+
 test("every entry of a batch is checked", async ({ server, reader }) => {
   const { connection } = await connect(server, as(reader));
   const listen = async (...dataIds) => {
