@@ -28,6 +28,10 @@ const DETAILS = [
   "draining",
   "allowed",
   "healthChecks",
+  "expireInstances",
+  "maxAgeMs",
+  "maxBytes",
+  "maxBytesPerConfig",
 ];
 const RESOURCES_PER_LINE = 100;
 

@@ -89,6 +89,8 @@ test("report mode serves everybody and lists them; the log tells who changed wha
       "reader config.publish public:G:config/a",
     ],
   );
+  await ok(admin("PUT /v3/muster/config/retention", { maxAgeMs: 86_400_000 }));
+  await eventually(() => assert.equal(linesOf(node, "audit").at(-1).maxAgeMs, 86_400_000));
   await node.stop();
   for (const secret of [ADMIN_PASSWORD, passwordOf("reader"), "a typo", admin.token, config.content, "$2b$"])
     assert.equal(node.output.includes(secret), false, secret);
