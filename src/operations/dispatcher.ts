@@ -46,7 +46,7 @@ export class Dispatcher {
     private readonly services: Services,
     private readonly status: NodeStatus,
     private readonly gate: Gate,
-    private readonly maxBytesInFlight: number,
+    readonly maxBytesInFlight: number,
   ) {}
 
   /** Rejects only with a `ServerError`. It has read `raw` by the time it returns, so a door may let go of that. */

@@ -14,6 +14,7 @@ import type { NodeStatus } from "../../runtime/node-status.js";
 import { SDK_METHODS } from "../../wire/payload.js";
 import { type Outgoing, writeReply } from "../../wire/reply-writer.js";
 import type { Sessions } from "../sessions.js";
+import { ArrivingCalls } from "./arriving-calls.js";
 import { serveBiStream } from "./bi-stream.js";
 import { answer } from "./unary.js";
 import { UnreadReplies } from "./unread-replies.js";
@@ -62,6 +63,7 @@ export function createSdkListener(
     },
   );
   const injector = grpc.createConnectionInjector(ServerCredentials.createInsecure());
+  new ArrivingCalls(dispatcher.maxBytesInFlight).guard(grpc);
   const serve = (socket: Socket): void => {
     // A socket that was reset before we came to it has no address.
     if (socket.remoteAddress === undefined) {
