@@ -54,7 +54,8 @@ export async function startAcceptor(
   const dispatcher = new Dispatcher(services, status, services.access.gate, settings.maxBytesInFlight);
   const sessions = new Sessions(services, settings);
   services.pulse.probe = (clientId): void => sessions.doubt(clientId);
-  services.pulse.refusals = (): number => dispatcher.shedUnread + (dispatcher.counts.get(beat.name)?.overloaded ?? 0);
+  services.pulse.refusals = (): number =>
+    dispatcher.shedUnread + (dispatcher.counts.get(beat.name)?.overloaded ?? 0);
   office.host(
     connectionViewsAddress(acceptorThread(index)),
     connectionViewHandlers(sessions, services.subscriptions),

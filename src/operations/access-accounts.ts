@@ -43,7 +43,10 @@ const password = z
 const ordinaryRole = name.refine((role) => role !== ADMIN_ROLE, `may not be ${ADMIN_ROLE}`);
 const permission = z.object({
   role: ordinaryRole,
-  resource: printable(1024).refine(resourceParts, "must be like namespace:group:config/name, with * for any text"),
+  resource: printable(1024).refine(
+    resourceParts,
+    "must be like namespace:group:config/name, with * for any text",
+  ),
   action: z.enum(["r", "w", "rw"], 'must be "r", "w" or "rw"'),
 });
 const search = z.object({

@@ -30,7 +30,9 @@ function describe({ action, resource }: Claim): string {
 
 /** One that claims nothing still reads, if its result needs filtering. */
 function isRead(operation: { filter?: unknown }, claims: readonly Claim[]): boolean {
-  return claims.length > 0 ? claims.every(({ action }) => action !== "write") : operation.filter !== undefined;
+  return claims.length > 0
+    ? claims.every(({ action }) => action !== "write")
+    : operation.filter !== undefined;
 }
 
 /** The one place where requests are limited, validated, authorized, audited and counted. */

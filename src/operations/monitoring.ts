@@ -29,7 +29,8 @@ export const readMetrics = operation({
   input: nothing,
   claims: "public",
   handle(_input, _caller, services) {
-    const gathering = gatherings.get(services) ?? gatherMetrics(services).finally(() => gatherings.delete(services));
+    const gathering =
+      gatherings.get(services) ?? gatherMetrics(services).finally(() => gatherings.delete(services));
     gatherings.set(services, gathering);
     return gathering;
   },

@@ -71,7 +71,8 @@ test("an address that has filled its line cannot tell a right guess from a wrong
   const { attempts, attempt } = rig();
   await attempt("home", "right");
   fillLine(attempts, "away");
-  for (const guess of ["wrong", "right"]) await assert.rejects(attempt("away", guess), { code: "overloaded" });
+  for (const guess of ["wrong", "right"])
+    await assert.rejects(attempt("away", guess), { code: "overloaded" });
 });
 
 test("guessers at many addresses do not shut another out", async () => {

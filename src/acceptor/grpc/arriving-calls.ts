@@ -56,7 +56,10 @@ export class ArrivingCalls {
     const release = (): void => this.release(stream);
     const connection = stream.session as object;
     stream.on("close", release);
-    if (headers[":path"] === SDK_METHODS.requestBiStream.path && !this.connectionsWithStream.has(connection)) {
+    if (
+      headers[":path"] === SDK_METHODS.requestBiStream.path &&
+      !this.connectionsWithStream.has(connection)
+    ) {
       // Each connection keeps one stream open for good, which counts only while a message is under way.
       this.connectionsWithStream.add(connection);
       stream.on("close", () => this.connectionsWithStream.delete(connection));
