@@ -16,14 +16,15 @@ export interface ConnectionLimitSettings {
 const HEAP_BYTES_PER_CONNECTION = 32 * 1024;
 const WARNING_PERIOD_MS = 10_000;
 
-/** Left for the log, snapshots and peers: a node that cannot open its next log file stops. */
-const SPARE_DESCRIPTORS = 128;
+/** Left for the log, snapshots, peers and 256 health checks: a node that cannot open its next log file stops. */
+const SPARE_DESCRIPTORS = 512;
 const PROCESS_LIMITS = "/proc/self/limits";
 
 /** Descriptors are handed out lowest first, so a socket's number says how many all threads use together. */
 function descriptorCeiling(): number {
   const limits = existsSync(PROCESS_LIMITS) ? readFileSync(PROCESS_LIMITS, "utf8") : "";
-  return Number(/^Max open files +(\d+)/m.exec(limits)?.[1] ?? Number.POSITIVE_INFINITY) - SPARE_DESCRIPTORS;
+  const most = Number(/^Max open files +(\d+)/m.exec(limits)?.[1] ?? Number.POSITIVE_INFINITY);
+  return Math.max(most - SPARE_DESCRIPTORS, most / 2);
 }
 
 /** Bounds the sockets of one acceptor, from the moment that they are accepted. */

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -55,7 +54,7 @@ test("a node that has only just joined another does not wait for it without the 
   assert.match(message, "belongs to a cluster: set MUSTER_CLUSTER_SECRET");
 });
 
-const DESCRIPTORS = 256;
+const DESCRIPTORS = 1024;
 
 class ShortOfDescriptors extends ServerProcess {
   commandLine() {
@@ -68,7 +67,9 @@ test("a node outlives more clients than it has file descriptors", async () => {
   await node.spawn().ready();
   const clients = Array.from({ length: DESCRIPTORS }, () => connect(node.port, "127.0.0.1").resume());
   try {
-    await Promise.any(clients.map((client) => once(client, "close").catch(() => "reset")));
+    for (const client of clients) client.on("error", () => {});
+    // What is left must do for a full round of health checks too.
+    await eventually(() => assert.ok(clients.filter(({ destroyed }) => !destroyed).length <= 512));
     // Free space is checked once a second, and nothing shows when.
     await sleep(1500);
     assert.match(node.output, '"limit":"ulimit -n"');
