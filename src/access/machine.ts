@@ -12,7 +12,7 @@ import {
 import type { Restoration, StateMachine } from "../model/state-machine.js";
 
 /** docs/security.md lists these for users. */
-export const ACCESS_LIMITS = { users: 10_000, rolesPerUser: 100, permissions: 50_000, keys: 8 } as const;
+const ACCESS_LIMITS = { users: 10_000, rolesPerUser: 100, permissions: 50_000, keys: 8 } as const;
 
 const refuse = (message: string): AccessResult => ({ code: "conflict", message });
 const noUser = (name: string): AccessResult => refuse(`there is no user ${quote(name)}`);
