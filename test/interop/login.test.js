@@ -108,7 +108,7 @@ test("the npm client sends its password with every request, over HTTPS", async (
   naming._serverProxy.httpclient.httpsAgent.options.ca = authority.ca;
   const configAs = (user) =>
     new nacos.DataClient({ serverAddr: secure.address, ssl: true, cacheDir: temporaryDirectory(), ...user });
-  const [config, stranger] = [configAs(APP), configAs({ ...APP, password: "wrong" })];
+  const [config, stranger] = [configAs(APP), configAs({ ...APP, password: "wrong", requestTimeout: 1000 })];
   ends.unshift(() => Promise.all([naming, config, stranger].map((client) => client.close())));
 
   await naming.registerInstance("app-npm", instance(8001));
@@ -119,7 +119,10 @@ test("the npm client sends its password with every request, over HTTPS", async (
     await config.publishSingle("app-npm", GROUP, content);
     await eventually(() => assert.is(heard.at(-1), content));
   }
-  assert.match((await stranger.getConfig("app-npm", GROUP).catch((error) => error)).message, /403/);
+  // It reports only the last of its attempts, which on a busy machine may be a timeout.
+  await eventually(async () =>
+    assert.match(String(await stranger.getConfig("app-npm", GROUP).catch((error) => error)), /Status: 403/),
+  );
 });
 
 test.run();
