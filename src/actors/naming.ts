@@ -171,10 +171,6 @@ export class NamingActor {
         ),
       deregister: ({ clientId, service, named }, reply) =>
         reply.ok(core.connections.deregister(clientId, service, named)),
-      grace(clientIds, reply): void {
-        for (const clientId of clientIds) core.connections.excuse(clientId);
-        reply.ok();
-      },
       disconnect: ({ clientId, reason }) => core.connections.closed(clientId, reason),
       registerHeartbeat: ({ service, instance }, reply) =>
         this.beats.route(["register", service, instance], reply),

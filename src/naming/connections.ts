@@ -1,5 +1,5 @@
 import { ServerError } from "../base/errors.js";
-import type { ClientState, RemovalReason } from "../model/client.js";
+import type { RemovalReason } from "../model/client.js";
 import type { Instance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
 import { ticksIn } from "./leases.js";
@@ -9,8 +9,8 @@ import { type Endpoint, publishersOf } from "./rivals.js";
 
 /** This node's clients that last as long as a connection, or a little longer if we broke it. */
 export class Connections {
-  /** In the order in which their time runs out. */
-  private readonly inGrace = new Map<string, { closed: boolean; untilTick: number }>();
+  /** The tick at which each one's time runs out, in that order. */
+  private readonly inGrace = new Map<string, number>();
   private now = 0;
 
   constructor(private readonly naming: Naming) {}
@@ -44,21 +44,15 @@ export class Connections {
     if (named && others.some(({ client }) => client.kind === "connection")) heartbeats.entomb(service, named);
   }
 
-  /** We are about to send the client away, so its closing will not mean that it has gone. */
-  excuse(clientId: string): void {
-    this.wait(clientId, false);
-    this.setState(clientId, "grace");
-  }
-
   closed(clientId: string, reason: RemovalReason | "moved" | "server-stopping"): void {
-    if (reason === "server-stopping") {
-      // Peers are not told client by client: they put all of a stopped node's clients in grace.
+    if (reason === "moved" || reason === "server-stopping") {
+      this.inGrace.set(clientId, this.now + ticksIn(this.naming.graceMs));
       const client = this.naming.own.client(clientId);
-      if (client) client.ownState = "grace";
-      this.wait(clientId, true);
-    } else if (reason === "moved" || this.inGrace.has(clientId)) {
-      this.setState(clientId, "grace");
-      this.wait(clientId, true);
+      if (!client) return;
+      client.ownState = "grace";
+      // Peers are not told client by client: they put all of a stopped node's clients in grace.
+      if (reason === "server-stopping") return;
+      for (const held of client.publications.values()) this.naming.amend(held, held.instances, "replaced");
     } else {
       this.remove(clientId, reason);
     }
@@ -66,25 +60,11 @@ export class Connections {
 
   tick(): void {
     this.now++;
-    for (const [clientId, { closed, untilTick }] of this.inGrace) {
+    for (const [clientId, untilTick] of this.inGrace) {
       if (untilTick > this.now) return;
       this.inGrace.delete(clientId);
-      if (closed) this.remove(clientId, "grace-ended");
-      else this.setState(clientId, "live");
+      this.remove(clientId, "grace-ended");
     }
-  }
-
-  private wait(clientId: string, closed: boolean): void {
-    if (this.inGrace.get(clientId)?.closed) return;
-    this.inGrace.delete(clientId);
-    this.inGrace.set(clientId, { closed, untilTick: this.now + ticksIn(this.naming.graceMs) });
-  }
-
-  private setState(clientId: string, state: ClientState): void {
-    const client = this.naming.own.client(clientId);
-    if (!client || client.ownState === state) return;
-    client.ownState = state;
-    for (const held of client.publications.values()) this.naming.amend(held, held.instances, "replaced");
   }
 
   private remove(clientId: string, reason: RemovalReason): void {

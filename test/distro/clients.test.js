@@ -56,22 +56,6 @@ story(
 );
 
 story(
-  "a connection marked before a reset keeps its instances however it closes",
-  3,
-  ({ cluster, world, nodes: [a] }) => {
-    const [leaver, stayer] = [world.grpc(a), world.grpc(a)];
-    a.run.send("grace", [leaver.clientId, stayer.clientId]);
-    cluster.run(100);
-    leaver.exit();
-    cluster.run(24_000);
-    assert.ok(world.lists(world.ready, [leaver, stayer]));
-    cluster.until(() => world.lists(), 3000);
-    stayer.exit();
-    cluster.until(() => world.lists(), 50);
-  },
-);
-
-story(
   "deregistering on a new connection ends the old one's grace",
   3,
   ({ cluster, world, nodes: [a, b] }) => {

@@ -20,8 +20,6 @@ export interface NamingProtocol {
     service: ServiceKey;
     named: { ip: string; port: number } | undefined;
   }): void;
-  /** These connections are about to be sent away. However they then close, their instances get their grace. */
-  grace(clientIds: string[]): void;
   disconnect(message: { clientId: string; reason: RemovalReason | "moved" | "server-stopping" }): void;
   registerHeartbeat(message: { service: ServiceKey; instance: Instance }): void;
   deregisterHeartbeat(message: Endpoint): void;
