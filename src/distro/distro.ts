@@ -118,7 +118,8 @@ export class Distro {
   }
 
   read(peer: Peer, letter: Letter): Receipt {
-    if (letter.epoch === peer.pastEpoch) return letter.parts.map(() => ({ type: "stale" }));
+    // Runs have no order. If the one taken for the later has fallen silent, it was the earlier.
+    if (letter.epoch === peer.pastEpoch && peer.isHeard) return letter.parts.map(() => ({ type: "stale" }));
     const { copies } = this.holdings;
     peer.heard(letter);
     for (const copy of copies.values()) {
