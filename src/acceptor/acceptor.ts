@@ -53,6 +53,10 @@ export async function startAcceptor(
   const { office, status, log } = services;
   const dispatcher = new Dispatcher(services, status, services.access.gate, settings.maxBytesInFlight);
   const sessions = new Sessions(services, settings);
+  // A removed node hears no peer: its providers would expire elsewhere, and its subscribers hear no news.
+  services.consensus.watch(({ role }) => {
+    if (role === "removed") for (const session of sessions.all()) session.close("moved");
+  });
   services.pulse.probe = (clientId): void => sessions.doubt(clientId);
   services.pulse.refusals = (): number =>
     dispatcher.shedUnread + (dispatcher.counts.get(beat.name)?.overloaded ?? 0);

@@ -70,12 +70,12 @@ async function remove(name: string, flags: AdminFlags): Promise<void> {
   const admin = adminOf(flags);
   const { nodes } = await admin.cluster.status();
   const { id, address, state } = findNode(nodes, name);
-  const isDrainedFirst = state === "up" && nodes.some((other) => other.id !== id && other.state === "up");
-  if (isDrainedFirst) await drainFully(admin, id);
+  const hasHeir = nodes.some((other) => other.id !== id && other.state === "up");
+  if (hasHeir && (state === "up" || state === "draining")) await drainFully(admin, id);
   try {
     await admin.cluster.remove(id);
   } catch (error) {
-    if (isDrainedFirst) await admin.cluster.setDraining(id, false).catch(() => {});
+    if (hasHeir && state === "up") await admin.cluster.setDraining(id, false).catch(() => {});
     throw error;
   }
   console.log(

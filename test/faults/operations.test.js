@@ -225,6 +225,11 @@ scenario(
     await settled([a, d, e]);
     assert.is(await read(e), "kept");
     await logs(b, /this node was removed/);
+
+    const stayer = await new Roamer(addressesOf([e, a]), { obeys: false }).start(e.address);
+    await adminOf(a).remove(e.address);
+    await patiently(() => assert.is(stayer.connection.address, a.address));
+    await stayer.close();
   },
 );
 
