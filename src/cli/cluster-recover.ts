@@ -1,14 +1,29 @@
+import { once } from "node:events";
+import { connect } from "node:tls";
 import { Command, Option } from "commander";
 import { AdminClient, type AdminError } from "../client/admin/index.js";
+import { splitAddress } from "../model/node-address.js";
 import type { Survivor } from "../node/recover.js";
 
 const ASK_TIMEOUT_MS = 5000;
+
+/** Nothing is sent or believed, so the certificate does not matter. */
+function speaksTls(address: string): Promise<boolean> {
+  const { host, port } = splitAddress(address);
+  const socket = connect({ host: host.replace(/[[\]]/g, ""), port, rejectUnauthorized: false });
+  return once(socket, "secureConnect", { signal: AbortSignal.timeout(ASK_TIMEOUT_MS) })
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
+}
 
 /** A node that answers with a refusal, such as for lack of a login, may well be one of the cluster. */
 function mayStillRun(address: string, clusterId: string): Promise<boolean> {
   return new AdminClient({ address, timeoutMs: ASK_TIMEOUT_MS }).cluster.status().then(
     (status) => status.clusterId === clusterId,
-    (error: AdminError) => error.status !== undefined,
+    (error: AdminError) => error.status !== undefined || speaksTls(address),
   );
 }
 

@@ -8,6 +8,7 @@ import { choosePortSets } from "#src/node/ports.js";
 import { adminOf, muster, Roamer } from "../operations/support.js";
 import { CLUSTER_ENV, ServerProcess } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
+import { createAuthority } from "../support/tls-certificates.js";
 import { withClient } from "./requests.js";
 import { patiently } from "./rig.js";
 
@@ -246,6 +247,11 @@ scenario(
     await Promise.all([a.stop("SIGKILL"), c.stop("SIGKILL")]);
     assert.match((await recover("--confirm", clusterId)).output, `other members still run (${b.address})`);
     await b.stop("SIGKILL");
+    const { tlsCert, tlsKey } = createAuthority().issue("b").options;
+    const secured = makeNode(b.port, ["--tls-cert", tlsCert, "--tls-key", tlsKey, "--tls-ports", "http"]).spawn();
+    await logs(secured, /Muster is listening/);
+    assert.match((await recover("--confirm", clusterId)).output, `other members still run (${b.address})`);
+    await secured.stop("SIGKILL");
     const plan = await recover("--confirm", "yes");
     assert.equal(
       [plan.code, plan.output.includes(`Nothing has changed. To go ahead, add: --confirm ${clusterId}`)],
