@@ -6,6 +6,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { choosePortSets } from "#src/node/ports.js";
 import { adminOf, muster, Roamer } from "../operations/support.js";
+import { startTarget } from "../probes/support.js";
 import { CLUSTER_ENV, ServerProcess } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
 import { createAuthority } from "../support/tls-certificates.js";
@@ -148,14 +149,14 @@ scenario(
 );
 
 scenario(
-  "nodes found through DNS keep their cluster when all return at new addresses",
+  "nodes found through DNS keep their cluster when one, and then all, return at new addresses",
   async (makeNode, [port]) => {
     const names = join(temporaryDirectory(), "names.json");
     const env = { TEST_NAMES: names, NODE_OPTIONS: `--require ${JSON.stringify(FAKE_DNS)}` };
     const nodes = [0, 1, 2].map(() => makeNode(port, [], env));
     /** Returns the records that say where the nodes now are. */
-    const place = (subnet) => {
-      const hosts = nodes.map((_, index) => `127.0.${subnet}.${index + 1}`);
+    const place = (...subnets) => {
+      const hosts = subnets.map((subnet, index) => `127.0.${subnet}.${index + 1}`);
       nodes.forEach((node, index) => {
         node.address = `${hosts[index]}:${port}`;
         node.flags = [
@@ -175,7 +176,7 @@ scenario(
       };
     };
 
-    const records = place(1);
+    const records = place(1, 1, 1);
     replaceFile(names, JSON.stringify({ ...records, "muster.test": records["muster.test"].slice(0, 1) }));
     for (const node of nodes) node.spawn();
     const early = await patiently(() => adminOf(nodes[0]).status());
@@ -185,9 +186,19 @@ scenario(
     await settled(nodes);
     const { clusterId } = await adminOf(nodes[0]).status();
 
+    await nodes[0].stop("SIGKILL");
+    replaceFile(names, JSON.stringify({ ...records, "muster.test": undefined, "n0.test": undefined }));
+    const oneMoved = place(2, 1, 1);
+    await logs(nodes[0].spawn(), /cannot use the member list/);
+    await publish(nodes[1], "while one was away");
+    replaceFile(names, JSON.stringify(oneMoved));
+    await settled(nodes);
+    assert.is(await read(nodes[0]), "while one was away");
+    await publish(nodes[0], "before");
+
     await Promise.all(nodes.map((node) => node.stop("SIGKILL")));
     replaceFile(names, "{}");
-    const moved = place(2);
+    const moved = place(3, 3, 3);
     for (const node of nodes) node.spawn();
     for (const node of nodes) await logs(node, /cannot use the member list/);
     replaceFile(names, JSON.stringify(moved));
@@ -195,6 +206,42 @@ scenario(
     await publish(nodes[2], "after");
     await settled(nodes);
     assert.is((await adminOf(nodes[2]).status()).clusterId, clusterId);
+  },
+);
+
+scenario("a standalone node keeps its cluster and its data at a new address", async (makeNode, [port]) => {
+  const [node] = await start([makeNode(port)]);
+  await publish(node, "before");
+  const { clusterId } = await adminOf(node).status();
+  await node.stop("SIGKILL");
+  Object.assign(node, { address: `127.0.2.1:${port}`, flags: ["--host", "127.0.2.1"] });
+  await start([node]);
+  assert.is(await read(node), "before");
+  await publish(node, "after");
+  const status = await adminOf(node).status();
+  assert.equal([status.clusterId, addressesOf(status.nodes)], [clusterId, [node.address]]);
+});
+
+scenario(
+  "nodes found through an address server need it no more, and one left alone reads configs when told to",
+  async (makeNode, [first, second]) => {
+    const server = await startTarget((_request, response) => response.end(listOf([first, second])));
+    const flags = ["--address-server", `http://127.0.0.1:${server.port}/list`, "--expected-members", 2];
+    const [a, b] = await start([first, second].map((port) => makeNode(port, flags)));
+    await publish(a, "kept");
+    await server.close();
+    await b.restart("SIGKILL");
+    await logs(b, /ECONNREFUSED.*cannot use the member list/);
+    assert.is(await read(b), "kept");
+
+    await a.stop("SIGKILL");
+    const cluster = (...args) => muster("cluster", ...args, "--address", b.address);
+    const readOnce = () => withClient(b, (client) => client.read("app")).catch(({ message }) => message);
+    await patiently(async () => assert.match(await readOnce(), /leader/));
+    assert.is((await cluster("stale-reads", "on")).code, 0);
+    assert.is(await readOnce(), "kept");
+    assert.is((await cluster("stale-reads", "off")).code, 0);
+    assert.match(await readOnce(), /leader/);
   },
 );
 
