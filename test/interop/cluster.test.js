@@ -1,11 +1,11 @@
 import * as assert from "uvu/assert";
 import { eventually } from "../support/eventually.js";
 import {
+  assertNeverMissing,
   GROUP,
   instance,
   listed,
   listen,
-  portsOf,
   publish,
   pushed,
   read,
@@ -91,11 +91,7 @@ for (const signal of ["SIGKILL", "SIGTERM"]) {
       await node.spawn().ready();
     }
 
-    for (const [index, { events }] of listeners.entries()) {
-      for (const { instances } of events.slice(heardBefore[index])) {
-        assert.equal(portsOf(instances).slice(0, ports.length), ports, "a live instance went missing");
-      }
-    }
+    assertNeverMissing(listeners, heardBefore, ports);
   });
 }
 

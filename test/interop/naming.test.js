@@ -1,7 +1,7 @@
 import { rejects } from "node:assert/strict";
 import * as assert from "uvu/assert";
 import { eventually } from "../support/eventually.js";
-import { GROUP, instance, listed, portsOf, pushed, query, subscribe } from "./support/checks.js";
+import { assertNeverMissing, GROUP, instance, listed, portsOf, pushed, query, subscribe } from "./support/checks.js";
 import { loseEverything } from "./support/nodes.js";
 import { Sdk } from "./support/sdk.js";
 import { interopSuite } from "./support/suite.js";
@@ -189,6 +189,7 @@ for (const [outage, restart] of Object.entries(RESTARTS)) {
       }),
     );
     for (const listener of listeners) await pushed(listener, ports);
+    const heardBefore = listeners.map(({ events }) => events.length);
 
     await restart(node);
 
@@ -199,6 +200,7 @@ for (const [outage, restart] of Object.entries(RESTARTS)) {
       await newcomer.registerInstance(name, instance(port));
       for (const listener of listeners) await pushed(listener, [...ports, port]);
     }
+    if (restart !== loseEverything) assertNeverMissing(listeners, heardBefore, ports);
   });
 }
 

@@ -35,6 +35,15 @@ export function pushed(listener, ports) {
   });
 }
 
+/** Every list that a listener heard after its first `heardBefore` began with these ports, each once. */
+export function assertNeverMissing(listeners, heardBefore, ports) {
+  for (const [index, { events }] of listeners.entries()) {
+    for (const { instances } of events.slice(heardBefore[index])) {
+      assert.equal(portsOf(instances).slice(0, ports.length), ports, "a live instance went missing");
+    }
+  }
+}
+
 export function read(config, dataId, group = GROUP) {
   return config.getConfig(dataId, group, 3000);
 }
