@@ -162,16 +162,20 @@ story(
   },
 );
 
-story("a late letter from a run that was never heard does not shut out the present one", 2, ({ cluster, world, nodes: [a, b] }) => {
-  const provider = world.grpc(a);
-  cluster.until(() => world.lists());
-  keepListed(world, [provider]);
-  const { core } = b.run.distro;
-  const [peer] = core.peers.values();
-  core.read(peer, { ...peer.letter, epoch: "an earlier run", offers: [], parts: [] });
-  provider.change();
-  cluster.until(() => world.lists(), 7000);
-  cluster.run(40_000);
-});
+story(
+  "a late letter from a run that was never heard does not shut out the present one",
+  2,
+  ({ cluster, world, nodes: [a, b] }) => {
+    const provider = world.grpc(a);
+    cluster.until(() => world.lists());
+    keepListed(world, [provider]);
+    const { core } = b.run.distro;
+    const [peer] = core.peers.values();
+    core.read(peer, { ...peer.letter, epoch: "an earlier run", offers: [], parts: [] });
+    provider.change();
+    cluster.until(() => world.lists(), 7000);
+    cluster.run(40_000);
+  },
+);
 
 test.run();

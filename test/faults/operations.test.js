@@ -295,7 +295,14 @@ scenario(
     assert.match((await recover("--confirm", clusterId)).output, `other members still run (${b.address})`);
     await b.stop("SIGKILL");
     const { tlsCert, tlsKey } = createAuthority().issue("b").options;
-    const secured = makeNode(b.port, ["--tls-cert", tlsCert, "--tls-key", tlsKey, "--tls-ports", "http"]).spawn();
+    const secured = makeNode(b.port, [
+      "--tls-cert",
+      tlsCert,
+      "--tls-key",
+      tlsKey,
+      "--tls-ports",
+      "http",
+    ]).spawn();
     await logs(secured, /Muster is listening/);
     assert.match((await recover("--confirm", clusterId)).output, `other members still run (${b.address})`);
     await secured.stop("SIGKILL");

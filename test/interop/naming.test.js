@@ -1,7 +1,16 @@
 import { rejects } from "node:assert/strict";
 import * as assert from "uvu/assert";
 import { eventually } from "../support/eventually.js";
-import { assertNeverMissing, GROUP, instance, listed, portsOf, pushed, query, subscribe } from "./support/checks.js";
+import {
+  assertNeverMissing,
+  GROUP,
+  instance,
+  listed,
+  portsOf,
+  pushed,
+  query,
+  subscribe,
+} from "./support/checks.js";
 import { loseEverything } from "./support/nodes.js";
 import { Sdk } from "./support/sdk.js";
 import { interopSuite } from "./support/suite.js";
