@@ -16,9 +16,9 @@ import { hardState } from "./support.js";
 const keyOf = (at) => ({ dataId: `large-${at}`, group: "DEFAULT_GROUP" });
 const contentOf = (at) => String(at).padEnd(1_000_000, "x");
 
-test("a node with little memory takes its snapshot early, removes the log before it, and keeps every write", async () => {
+test("a node takes its snapshot, removes the log before it, and keeps every write", async () => {
   const count = 20;
-  let server = await startTestServer({ memoryMb: 256 });
+  let server = await startTestServer({ snapshotAfterKb: 16 * 1024 });
   const { dataDir } = server.settings;
   try {
     for (let at = 0; at < count; at++) {
