@@ -119,6 +119,9 @@ test("the npm client sends its password with every request, over HTTPS", async (
     await config.publishSingle("app-npm", GROUP, content);
     await eventually(() => assert.is(heard.at(-1), content));
   }
+  // A closed client's last poll would be retried for 40 s once the node has gone, so a change ends it.
+  config.close();
+  await configAs(APP).publishSingle("app-npm", GROUP, "last");
   // It reports only the last of its attempts, which on a busy machine may be a timeout.
   await eventually(async () =>
     assert.match(String(await stranger.getConfig("app-npm", GROUP).catch((error) => error)), /Status: 403/),
