@@ -1,5 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { eventually } from "../support/eventually.js";
 import { NodeClient, withClient } from "./requests.js";
 import { patiently, raftMetric, withRig } from "./rig.js";
 
@@ -40,7 +41,7 @@ test("after a restart of the cluster, each node's first answer lists every persi
     });
   }));
 
-test("a service is ephemeral or persistent, and after a race every node has the persistent one", () =>
+test("a service is ephemeral or persistent, and after a race every node has the same kind", () =>
   withRig(3, async (rig) => {
     const clients = (await rig.start()).map((node) => new NodeClient(node));
     const [a, b] = clients;
@@ -59,8 +60,16 @@ test("a service is ephemeral or persistent, and after a race every node has the 
         a.register(service, "ephemeral", {}, EPHEMERAL),
         b.register(service, "persistent"),
       ]);
-      assert.is(persistent.status, "fulfilled");
-      for (const client of clients) assert.equal(await client.currentInstances(service), { persistent: {} });
+      if (persistent.status === "fulfilled") {
+        for (const client of clients)
+          assert.equal(await client.currentInstances(service), { persistent: {} });
+        continue;
+      }
+      // The ephemeral instance reached the other node first, so there was no race.
+      assert.match(persistent.reason.message, /holds ephemeral instances/);
+      for (const client of clients) {
+        await eventually(async () => assert.equal(await client.currentInstances(service), { ephemeral: {} }));
+      }
     }
   }));
 

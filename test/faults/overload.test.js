@@ -11,6 +11,8 @@ import { patiently, raftMetric } from "./rig.js";
 const SECONDS = Number(process.env.OVERLOAD_SECONDS ?? 5);
 /** A generator that shares the cores cannot fill the default budget: the transport holds it back first. */
 const FLAGS = ["--memory-mb", 512, "--max-bytes-in-flight", 2 ** 20, "--acceptors", 1];
+/** Several times that budget, but under the 2,048 calls that may be half received, past which streams are reset. */
+const IN_FLIGHT = 1800;
 const TIMES_CAPACITY = 10;
 const BEATING = { serviceName: "beating", ip: "127.0.0.1", port: 1 };
 
@@ -44,7 +46,7 @@ test("under ten times its load, a node with small heaps stays up, keeps leading 
     const flood = await load({
       duration: SECONDS,
       rate: capacity * TIMES_CAPACITY,
-      inFlight: 5000,
+      inFlight: IN_FLIGHT,
     }).finally(() => {
       flooding = false;
     });
