@@ -5,6 +5,7 @@ import { quote } from "../../base/errors.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
 import { TrustedProxies } from "./access-proxies.js";
 import { Call, type HttpSettings } from "./call.js";
+import { isConsolePath, leadToConsole, serveConsole } from "./console-files.js";
 import { HttpError } from "./failures.js";
 import { HeldRequests } from "./held-requests.js";
 import { HTTP_LIMITS } from "./limits.js";
@@ -53,7 +54,11 @@ export async function createHttpListener(
   app.route<{ Params: { "*": string } }>({
     method: METHODS,
     url: `${base}/*`,
-    handler: (request, reply) => handle(`/${request.params["*"]}`, request, reply),
+    handler(request, reply): void {
+      const path = `/${request.params["*"]}`;
+      if (isConsolePath(path)) serveConsole(request.raw, reply.raw, path);
+      else handle(path, request, reply);
+    },
   });
   for (const { method, path } of site.endpoints.filter(({ path }) => path.includes("{"))) {
     app.route({
@@ -65,7 +70,8 @@ export async function createHttpListener(
   app.setNotFoundHandler(({ raw, url }, reply) => {
     const [path = ""] = url.split("?");
     const message = `nothing is served at ${quote(path)}; the context path is ${settings.contextPath}`;
-    router.fail(new Call(site, path, raw, reply.raw), new HttpError([404, "notFound"], message));
+    if (raw.method === "GET" && (path === "/" || path === base)) leadToConsole(reply.raw, path, base);
+    else router.fail(new Call(site, path, raw, reply.raw), new HttpError([404, "notFound"], message));
   });
   await app.ready();
   return app.server;
