@@ -4,7 +4,7 @@ import type { ServiceKey } from "../model/service.js";
 import { Leases } from "./leases.js";
 import { endpointOf } from "./machine.js";
 import type { Naming } from "./naming.js";
-import { type Endpoint, isBuried, publishersOf } from "./rivals.js";
+import { type Endpoint, isBuried, publishersOf, sameEndpoint } from "./rivals.js";
 
 /** All but the address of a tombstone's instance. */
 const BLANK = {
@@ -15,6 +15,9 @@ const BLANK = {
   instanceId: "",
   metadataJson: "{}",
 };
+
+/** An owner that has missed a letter may be about to vanish, and its copies with it. */
+const DOUBTED_AFTER_MS = 2000;
 
 const clientIdOf = (endpoint: Endpoint): string => `${endpointOf(endpoint)}#true`;
 const instanceOf = ({ instances }: Publication): Instance => instances[0] as Instance;
@@ -78,6 +81,19 @@ export class Heartbeats {
     });
   }
 
+  /**
+   * This node's timer says nothing while the beats go to another. If that one is lost, this one
+   * goes on from its copy with a fresh timer. Returns whether it did.
+   */
+  standIn(held: Publication, lost: Publication): boolean {
+    if (held.client.kind !== "heartbeat" || lost.client.kind !== "heartbeat" || held.instances.length === 0)
+      return false;
+    const instance = instanceOf(lost);
+    if (lost.atMs < held.atMs || !instance.healthy || !sameEndpoint(instance, instanceOf(held))) return false;
+    this.take(held.service.key, instance, lost.atMs);
+    return true;
+  }
+
   ended(publication: Publication): void {
     this.leases.end(publication);
   }
@@ -87,12 +103,15 @@ export class Heartbeats {
       const { publication } = lease;
       const [instance] = publication.instances;
       if (!instance) continue;
-      const hasMoved =
-        publication.client.kind === "heartbeat" &&
-        this.copiesOf(publication.service.key, instance, publication).some(
-          (copy) => copy.client.state === "live" && instanceOf(copy).healthy,
-        );
-      if (hasMoved) this.naming.amend(publication, [], "superseded");
+      const heirs =
+        publication.client.kind === "heartbeat"
+          ? this.copiesOf(publication.service.key, instance, publication).filter(
+              (copy) => copy.client.state === "live" && instanceOf(copy).healthy,
+            )
+          : [];
+      const isSure = heirs.some(({ client }) => client.holding.silentMs < DOUBTED_AFTER_MS);
+      if (!isSure && heirs.some((heir) => this.standIn(publication, heir))) continue;
+      if (heirs.length > 0) this.naming.amend(publication, [], "superseded");
       else if (verdict === "expired") this.naming.amend(publication, [], "silent");
       else if (instance.healthy) this.naming.amend(publication, [{ ...instance, healthy: false }], "silent");
     }

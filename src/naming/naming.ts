@@ -151,6 +151,8 @@ export class Naming implements Holdings {
       if (client.kind === "tombstone" || (rivals.length === 0 && !this.registry.graves.has(service.key)))
         return;
       this.changed(this.registry.revise(service.key));
+      const held = copy.vanished && rivals.find((rival) => rival.client.holding === this.own);
+      if (held) this.heartbeats.standIn(held, publication);
       for (const rival of rivals) {
         if (copy.vanished && rival.client.state === "live" && rival.client.kind !== "persistent")
           this.supersede(rival, rival.instances, rival.atMs, "registered");

@@ -187,6 +187,26 @@ story(
   },
 );
 
+story(
+  "beating instances stay healthy when a node dies soon after taking them back",
+  3,
+  ({ cluster, world, nodes: [a] }) => {
+    // So slow that the stand-in's old timer can run out between the death and the next beat.
+    const metadata = { "preserved.heart.beat.interval": "9000" };
+    const providers = Array.from({ length: 60 }, () => world.http(world.anyReady(), ORDERS, { metadata }));
+    cluster.until(() => world.lists());
+    keepListed(world, providers);
+    a.run.stop();
+    cluster.run(10_000);
+    a.start();
+    allReady(cluster);
+    cluster.run(cluster.chance.between(4000, 9000));
+    a.kill();
+    cluster.run(10_000);
+    cluster.until(() => world.lists() && world.holdsNothingElse());
+  },
+);
+
 story("an instance that beats seldom outlives its node", 3, ({ cluster, world, nodes }) => {
   const metadata = {
     "preserved.heart.beat.interval": "60000",
