@@ -28,15 +28,19 @@ function instanceRequest(type, serviceName, clusterName, metadata) {
 /** The requests that the fault tests make of one node. It connects when it has no open connection. */
 export class NodeClient {
   #connection;
+  #opening;
 
-  constructor(node, timeoutMs = 20_000) {
+  constructor(node, timeoutMs = 20_000, headers = {}) {
     this.node = node;
-    this.timeoutMs = timeoutMs;
+    this.options = { timeoutMs, headers, idleMs: 0 };
   }
 
   async connect() {
     if (this.#connection?.isOpen) return;
-    this.#connection = await Connection.open(this.node.address, { timeoutMs: this.timeoutMs, idleMs: 0 });
+    this.#opening ??= Connection.open(this.node.address, this.options).finally(() => {
+      this.#opening = undefined;
+    });
+    this.#connection = await this.#opening;
   }
 
   async close() {

@@ -1,11 +1,7 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
+import { wholeNumber } from "../support/arguments.js";
 import { runSeed } from "./run.js";
 import { WORKLOADS } from "./workloads/index.js";
-
-function wholeNumber(text) {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number of up to nine digits.");
-  return Number(text);
-}
 
 const options = new Command("npm run sim --")
   .description("Runs the production actors under random faults. A seed always gives the same run.")
