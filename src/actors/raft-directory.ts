@@ -234,7 +234,7 @@ export class Directory {
     throw new ServerError(
       "cannot-start",
       `the cluster uses feature level ${this.membership.featureLevel}, and this release stops at ` +
-        `${this.self.featureLevel}; run a newer release`,
+        `${this.self.featureLevel}; run a newer release, or restore a backup from before the upgrade was finished`,
     );
   }
 

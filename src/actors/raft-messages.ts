@@ -85,7 +85,10 @@ export interface ChunkTaken {
 }
 
 /** An operator's wish, repeated to the leader until it has come true. */
-export type Order = { kind: "remove"; id: NodeId } | { kind: "handOver"; from: NodeId; to: NodeId | null };
+export type Order =
+  | { kind: "remove"; id: NodeId }
+  | { kind: "raise"; featureLevel: number }
+  | { kind: "handOver"; from: NodeId; to: NodeId | null };
 
 export type Send = (to: NodeId, message: PeerMessage) => void;
 

@@ -6,7 +6,7 @@ import type { LogWrite, Recovered } from "../model/raft-ports.js";
 import { RaftLog } from "../raft/log.js";
 
 /**
- * The write that turns a stopped node's data, or a restored backup, into a new cluster with that node
+ * The write that turns a stopped node's data into a new cluster with that node
  * as its only voter. All of its log is kept, committed or not. Both ids are new, so no former member
  * can vote with it or lead it. If a crash interrupts the write, make and apply it again.
  */
@@ -14,7 +14,7 @@ export function refound(recovered: Recovered, address: string, random: () => num
   const log = new RaftLog(recovered);
   const nodeId = randomId(random);
   const membership = foundingMembership([{ id: nodeId, address, featureLevel: FEATURE_LEVEL }]);
-  membership.featureLevel = Math.max(membership.featureLevel, log.membership.featureLevel);
+  membership.featureLevel = log.membership.featureLevel;
   const term = Math.max(recovered.state?.term ?? 0, log.lastTerm) + 1;
   const founding = { clusterId: randomId(random), membership };
   log.append(term, membershipData(membership));

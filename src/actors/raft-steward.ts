@@ -1,5 +1,5 @@
 import { type Failure, quote, ServerError } from "../base/errors.js";
-import { memberOf, type Observer, removalRefusal, remove, upkeep } from "../members/changes.js";
+import { memberOf, type Observer, raiseRefusal, removalRefusal, remove, upkeep } from "../members/changes.js";
 import type { NodeId } from "../model/member.js";
 import type { Leader } from "../raft/leader.js";
 import { SILENCE_TICKS } from "../raft/limits.js";
@@ -49,6 +49,12 @@ export class Steward {
     const isMet = (): boolean =>
       !memberOf(directory.committed, id) || (id === this.raft.id && directory.isRemoved);
     this.addOrder({ kind: "remove", id }, isMet, reply);
+  }
+
+  /** Never done unasked, as it ends the way back to the earlier release. */
+  raiseFeatureLevel(featureLevel: number, reply: Reply<null>): void {
+    const isMet = (): boolean => this.directory.committed.featureLevel >= featureLevel;
+    this.addOrder({ kind: "raise", featureLevel }, isMet, reply);
   }
 
   transferLeadership(to: NodeId | null, reply: Reply<null>): void {
@@ -127,6 +133,8 @@ export class Steward {
     let failure: Failure | undefined;
     if (order.kind === "handOver") {
       if (order.to === null ? order.from === id : order.to !== id) failure = this.handOver(leader, order.to);
+    } else if (order.kind === "raise") {
+      failure = this.raise(leader, order.featureLevel);
     } else if (leader.canChangeMembership && memberOf(log.membership, order.id)) {
       failure = removalRefusal(log.membership, order.id, this.observer(leader));
       if (!failure && order.id === id) failure = this.handOver(leader, null);
@@ -134,6 +142,14 @@ export class Steward {
     }
     // A new leader has yet to hear from its followers, so it is too early for it to say no.
     return leader.ticks >= SILENCE_TICKS || leader.followers.size === 0 ? failure : undefined;
+  }
+
+  private raise(leader: Leader, featureLevel: number): Failure | undefined {
+    const { membership } = this.raft.log;
+    if (!leader.canChangeMembership || membership.featureLevel >= featureLevel) return undefined;
+    const failure = raiseRefusal(membership, featureLevel, this.observer(leader));
+    if (!failure) leader.changeMembership({ ...membership, featureLevel });
+    return failure;
   }
 
   private handOver(leader: Leader, to: NodeId | null): Failure | undefined {

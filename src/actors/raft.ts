@@ -150,6 +150,7 @@ export class RaftActor implements RaftInputs {
       transferLeadership: this.waking(({ to }, reply) => steward.transferLeadership(to ?? null, reply)),
       addMember: this.waking(({ address }, reply) => steward.addMember(address, reply)),
       removeMember: this.waking(({ id }, reply) => steward.removeMember(id, reply)),
+      raiseFeatureLevel: this.waking((level, reply) => steward.raiseFeatureLevel(level, reply)),
       setStaleReads: ({ allowed }, reply): void => {
         reads.staleAllowed = allowed;
         reply.ok(null);

@@ -11,10 +11,19 @@ const NODE = "its address or id";
 
 function rowOf(node: MemberStatus): (string | number)[] {
   if (node.state === "down")
-    return [node.address, node.state, node.voter ? "voter" : "learner", "-", "-", "-", node.id];
+    return [node.address, node.state, node.voter ? "voter" : "learner", "-", "-", "-", "-", node.id];
   const remarks = [node.diskFull && "disk full", node.staleReads && "stale reads"].filter(Boolean);
   const state = [node.state, ...remarks].join(", ");
-  return [node.address, state, node.role, node.connections, node.appliedIndex, node.lag, node.id];
+  return [
+    node.address,
+    state,
+    node.role,
+    node.connections,
+    node.appliedIndex,
+    node.lag,
+    node.version,
+    node.id,
+  ];
 }
 
 function verdictOf({ clusterId, leaderId, nodes }: ClusterStatus): string {
@@ -27,11 +36,23 @@ function verdictOf({ clusterId, leaderId, nodes }: ClusterStatus): string {
   return `Cluster ${clusterId}: ${answering} of ${voters.length} voters answer; ${outlook}.`;
 }
 
+function upgradeNoteOf({ clusterId, featureLevel, nodes }: ClusterStatus): string {
+  const upgraded = nodes.filter((node) => node.state !== "down" && node.featureLevel > featureLevel).length;
+  if (clusterId === null || upgraded === 0) return "";
+  return (
+    `\nAn upgrade has reached ${upgraded} of ${nodes.length} nodes, and can be rolled back. ` +
+    "Its new features wait for `muster cluster finish-upgrade`."
+  );
+}
+
 async function status(flags: AdminFlags & { json?: boolean }): Promise<void> {
   const cluster = await adminOf(flags).cluster.status();
-  const heading = ["ADDRESS", "STATE", "ROLE", "CONNECTIONS", "APPLIED", "LAG", "ID"];
+  const heading = ["ADDRESS", "STATE", "ROLE", "CONNECTIONS", "APPLIED", "LAG", "RELEASE", "ID"];
   if (flags.json) console.log(JSON.stringify(cluster, null, 2));
-  else console.log(`${table([heading, ...cluster.nodes.map(rowOf)])}\n\n${verdictOf(cluster)}`);
+  else
+    console.log(
+      `${table([heading, ...cluster.nodes.map(rowOf)])}\n\n${verdictOf(cluster)}${upgradeNoteOf(cluster)}`,
+    );
   if (cluster.leaderId === null) process.exitCode = 1;
 }
 
@@ -90,6 +111,11 @@ async function transferLeader(name: string | undefined, flags: AdminFlags): Prom
   console.log(`${nodes.find(({ id }) => id === leaderId)?.address ?? "No node"} leads.`);
 }
 
+async function finishUpgrade(flags: AdminFlags): Promise<void> {
+  const level = await adminOf(flags).cluster.finishUpgrade();
+  console.log(`Feature level ${level} is in force. Releases that stop below it cannot run in this cluster.`);
+}
+
 async function staleReads(choice: "on" | "off", flags: AdminFlags): Promise<void> {
   await adminOf(flags).cluster.setStaleReads(choice === "on");
   console.log(`Stale reads are ${choice} at ${flags.address}.`);
@@ -115,6 +141,10 @@ export function clusterCommand(): Command {
   command("transfer-leader", "make another voter the leader")
     .argument("[node]", `${NODE}; without it, the best placed`)
     .action(transferLeader);
+  command(
+    "finish-upgrade",
+    "turn on what a new release adds, once every node runs it; ends the way back",
+  ).action(finishUpgrade);
   command("stale-reads", "let one node answer config reads from what it has while there is no leader")
     .addArgument(new Argument("<choice>").choices(["on", "off"]))
     .action(staleReads);

@@ -55,23 +55,34 @@ export function removalRefusal(membership: Membership, id: NodeId, observer: Obs
   };
 }
 
+/** A member that is away may have been rolled back since it last spoke, so it counts as not upgraded. */
+export function raiseRefusal(membership: Membership, level: number, observer: Observer): Failure | undefined {
+  const obstacles = membership.members.flatMap(({ id, address }) => {
+    const card = observer.isReachable(id) ? observer.cardOf(id) : undefined;
+    if (!card) return [`${address} cannot be reached`];
+    return card.featureLevel < level ? [`${address} runs a release that stops at ${card.featureLevel}`] : [];
+  });
+  if (obstacles.length === 0) return undefined;
+  return {
+    code: "conflict",
+    message: `feature level ${level} needs every member, and ${obstacles.join(", and ")}`,
+  };
+}
+
 /** The next change that the leader makes unasked, if any is due. */
 export function upkeep(membership: Membership, observer: Observer): Membership | undefined {
   return refresh(membership, observer) ?? advanceLearner(membership, observer);
 }
 
-/** Records new addresses and releases, and raises the feature level once every member has reached it. */
+/** Records new addresses and releases. */
 function refresh(membership: Membership, observer: Observer): Membership | undefined {
   const members = membership.members.map((member) => {
     const card = observer.isReachable(member.id) ? observer.cardOf(member.id) : undefined;
     const isSame = !card || (card.address === member.address && card.featureLevel === member.featureLevel);
     return isSame ? member : { ...member, ...card };
   });
-  const featureLevel = Math.max(membership.featureLevel, commonLevel(members));
   const isSame = members.every((member, at) => member === membership.members[at]);
-  return isSame && featureLevel === membership.featureLevel
-    ? undefined
-    : { ...membership, members, featureLevel };
+  return isSame ? undefined : { ...membership, members };
 }
 
 /**

@@ -26,6 +26,10 @@ export interface NodeReport {
   connections: number;
   diskFull: boolean;
   staleReads: boolean;
+  /** Of the release that it runs. */
+  version: string;
+  /** The highest that its release understands. */
+  featureLevel: number;
 }
 
 export type MemberStatus = { id: NodeId; address: string; voter: boolean } & (NodeReport | { state: "down" });
@@ -34,6 +38,8 @@ export interface ClusterStatus {
   /** Null until the node that was asked has founded or joined a cluster. */
   clusterId: string | null;
   leaderId: NodeId | null;
+  /** In force. While it is below that of the nodes, they can be rolled back. */
+  featureLevel: number;
   /** The node that was asked. It is listed even when it is not a member. */
   selfId: NodeId;
   /** By address. */

@@ -15,7 +15,7 @@ export interface Member {
 
 export interface Membership {
   members: Member[];
-  /** What every member understands. It never falls. Propose a new kind of command only once it allows. */
+  /** Every member understands it. Only an operator raises it, and it never falls. Propose a new kind of command only once it allows. */
   featureLevel: number;
   /** The latest members to be removed, so that they can be told. */
   removed: NodeId[];

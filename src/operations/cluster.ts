@@ -1,14 +1,15 @@
 import { z } from "zod";
 import { quote, ServerError } from "../base/errors.js";
+import { VERSION } from "../base/version.js";
 import { ADMINISTER, INSPECT } from "../model/access.js";
 import type { ClusterStatus, MemberStatus, NodeReport } from "../model/cluster-status.js";
-import type { Member } from "../model/member.js";
+import { FEATURE_LEVEL, type Member } from "../model/member.js";
 import { ADDRESS_FORM, findNode, readAddress } from "../model/node-address.js";
 import type { RaftStatus } from "../model/raft.js";
 import type { Hold } from "../runtime/node-status.js";
 import { DRAIN } from "../runtime/protocols/drain.js";
 import { RAFT } from "../runtime/protocols/raft.js";
-import { text, unsetAs } from "./fields.js";
+import { nothing, text, unsetAs } from "./fields.js";
 import { askMembers, askNode, countConnections, type NodeQuestion } from "./node-questions.js";
 import { operation } from "./operation.js";
 import type { Services } from "./services.js";
@@ -26,7 +27,18 @@ export const REPORT: NodeQuestion<null, NodeReport> = {
     const raft = await services.office.mailbox(RAFT).ask("status", null);
     const { role, term, appliedIndex, lag, diskFull, staleReads } = raft;
     const state = stateOf(raft, services.status.heldBy);
-    return { state, role, term, appliedIndex, lag, connections, diskFull, staleReads };
+    return {
+      state,
+      role,
+      term,
+      appliedIndex,
+      lag,
+      connections,
+      diskFull,
+      staleReads,
+      version: VERSION,
+      featureLevel: FEATURE_LEVEL,
+    };
   },
 };
 
@@ -55,6 +67,7 @@ export const readClusterStatus = operation({
     const {
       clusterId,
       leaderId,
+      featureLevel,
       nodeId: selfId,
       members,
     } = await services.office.mailbox(RAFT).ask("status", null);
@@ -73,7 +86,7 @@ export const readClusterStatus = operation({
         ...(reports[at] ?? { state: "down" }),
       }),
     );
-    return { clusterId, leaderId, selfId, nodes };
+    return { clusterId, leaderId, featureLevel, selfId, nodes };
   },
 });
 
@@ -105,6 +118,20 @@ export const transferLeadership = operation({
       );
     }
     return services.office.mailbox(RAFT).ask("transferLeadership", { to });
+  },
+});
+
+/** To the highest level that any member knows, so that a half-done upgrade is refused by an old node too. */
+export const finishUpgrade = operation({
+  name: "cluster.finish-upgrade",
+  input: nothing,
+  ...ADMINISTRATION,
+  async handle(_input, _caller, { office }): Promise<number> {
+    const raft = office.mailbox(RAFT);
+    const { members } = await raft.ask("status", null);
+    const level = Math.max(FEATURE_LEVEL, ...members.map(({ featureLevel }) => featureLevel));
+    await raft.ask("raiseFeatureLevel", level);
+    return level;
   },
 });
 

@@ -13,6 +13,7 @@ const native: { tryLock(descriptor: number): boolean } = createRequire(import.me
   "fs-native-extensions",
 );
 
+export const LOCK_NAME = "lock";
 const PRIVATE_DIRECTORY_MODE = 0o700;
 
 function createDurably(directory: string): void {
@@ -29,7 +30,7 @@ export function lockDirectory(dataDir: string): DirectoryLock {
   let descriptor: number | undefined;
   try {
     createDurably(directory);
-    const opened = fs.openSync(path.join(directory, "lock"), "a", PRIVATE_FILE_MODE);
+    const opened = fs.openSync(path.join(directory, LOCK_NAME), "a", PRIVATE_FILE_MODE);
     descriptor = opened;
     if (!native.tryLock(opened))
       throw new Error("another node is using it. Give each node its own --data-dir");

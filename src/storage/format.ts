@@ -12,7 +12,7 @@ export function damaged(files: FileSystem, name: string, finding: string): Serve
     "cannot-start",
     `${files.pathOf(name)} ${finding}. To rejoin a cluster whose other nodes are healthy, move ` +
       `${files.pathOf("")} aside and start this node again: it comes back empty and copies their data. ` +
-      "For a standalone node, put a backup of the directory in its place.",
+      "For a standalone node, restore a backup with `muster restore`.",
   );
 }
 
@@ -27,10 +27,22 @@ export function checkFormat(files: FileSystem, name: string, format: number): vo
 
 /** After a crash, the file is either whole or absent. */
 export function createAtomically(files: FileSystem, name: string, content: Uint8Array): void {
+  createInPieces(files, name, [content]);
+}
+
+/** `createAtomically` for content that is too large to hold. */
+export function createInPieces(files: FileSystem, name: string, pieces: Iterable<Uint8Array>): void {
   const file = files.create(name + UNFINISHED);
-  file.write(0, content);
-  file.sync();
-  file.close();
+  try {
+    let end = 0;
+    for (const piece of pieces) {
+      file.write(end, piece);
+      end += piece.length;
+    }
+    file.sync();
+  } finally {
+    file.close();
+  }
   files.rename(name + UNFINISHED, name);
   files.sync();
 }

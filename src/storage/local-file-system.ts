@@ -77,6 +77,16 @@ class LocalFile implements OpenFile {
   }
 }
 
+export function openToRead(file: string): OpenFile {
+  return new LocalFile(file, "r");
+}
+
+export async function syncDirectory(directory: string): Promise<void> {
+  if (!SYNCS_DIRECTORIES) return;
+  const handle = await fs.promises.open(directory, "r");
+  await handle.sync().finally(() => handle.close());
+}
+
 export class LocalFileSystem implements FileSystem {
   constructor(private readonly directory: string) {}
 

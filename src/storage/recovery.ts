@@ -16,6 +16,10 @@ export interface Recovery {
   droppedTornBatch: boolean;
 }
 
+export function markFormat(files: FileSystem): void {
+  createAtomically(files, FORMAT_NAME, Buffer.from(`muster ${FORMAT_VERSION}\n`));
+}
+
 function checkDirectoryFormat(files: FileSystem): void {
   const file = files.open(FORMAT_NAME);
   const version = /^muster (\d+)\s*$/.exec(file.read(0, 64).toString())?.[1];
@@ -60,7 +64,7 @@ function readBack(files: FileSystem): Recovery {
   files.sync();
   const droppedTornBatch = sequences.length > 0 && replay.repair();
   if (sequences.length === 0) addSegment(files, tail);
-  if (!formatted) createAtomically(files, FORMAT_NAME, Buffer.from(`muster ${FORMAT_VERSION}\n`));
+  if (!formatted) markFormat(files);
   return { recovered: { state: tail.state ?? undefined, snapshot, entries }, tail, droppedTornBatch };
 }
 

@@ -4,7 +4,7 @@ import type { SnapshotMeta } from "../model/raft.js";
 import type { SnapshotReader, SnapshotStore, SnapshotWriter } from "../model/raft-ports.js";
 import type { FileSystem, OpenFile } from "../model/storage.js";
 import { BlockReader, encodeBlock } from "./blocks.js";
-import { checkFormat, damaged, FORMAT_VERSION, UNFINISHED } from "./format.js";
+import { checkFormat, createInPieces, damaged, FORMAT_VERSION, UNFINISHED } from "./format.js";
 
 /* A header block, a block for each chunk, and an end block, without which a cut file would look whole. */
 export const SNAPSHOT_NAME = "snapshot";
@@ -65,8 +65,43 @@ export function nextSnapshotBytes(files: FileSystem): number {
   return inspect(files, ({ meta }, file) => (meta.complete ? 0 : file.size()));
 }
 
+/** Turns a snapshot's parts into blocks, which must be written end to end. */
+class Encoder {
+  private position = 0;
+
+  header(meta: SnapshotMeta): Buffer {
+    return this.block(pack({ format: FORMAT_VERSION, meta } satisfies SnapshotHeader));
+  }
+
+  chunk(chunk: Uint8Array): Buffer {
+    return this.block(Uint8Array.of(CHUNK), chunk);
+  }
+
+  end(): Buffer {
+    return this.block(Uint8Array.of(END));
+  }
+
+  private block(...parts: Uint8Array[]): Buffer {
+    const block = encodeBlock(this.position, parts);
+    this.position += block.length;
+    return block;
+  }
+}
+
+/** Blocks until it is done, so it is for a directory whose node does not run. */
+export function writeSnapshot(files: FileSystem, meta: SnapshotMeta, chunks: Iterable<Uint8Array>): void {
+  function* blocks(): Generator<Buffer> {
+    const encoder = new Encoder();
+    yield encoder.header(meta);
+    for (const chunk of chunks) yield encoder.chunk(chunk);
+    yield encoder.end();
+  }
+  createInPieces(files, SNAPSHOT_NAME, blocks());
+}
+
 class UnfinishedSnapshot implements SnapshotWriter {
   private readonly file: OpenFile;
+  private readonly encoder = new Encoder();
   private end = 0;
   private syncing = false;
   private aborted = false;
@@ -77,12 +112,12 @@ class UnfinishedSnapshot implements SnapshotWriter {
     meta: SnapshotMeta,
   ) {
     this.file = files.create(name);
-    this.write([pack({ format: FORMAT_VERSION, meta } satisfies SnapshotHeader)]);
+    this.write(this.encoder.header(meta));
   }
 
   /** Each chunk is synced, as one great sync at the end would hold up the log's. */
   append(chunk: Uint8Array, done: () => void): void {
-    this.write([Uint8Array.of(CHUNK), chunk]);
+    this.write(this.encoder.chunk(chunk));
     this.syncing = true;
     this.file.syncLater(() => {
       this.syncing = false;
@@ -92,7 +127,7 @@ class UnfinishedSnapshot implements SnapshotWriter {
   }
 
   commit(done: () => void): void {
-    this.write([Uint8Array.of(END)]);
+    this.write(this.encoder.end());
     this.file.syncLater(() => {
       this.file.close();
       this.files.renameAndSyncLater(this.name, SNAPSHOT_NAME, done);
@@ -104,8 +139,7 @@ class UnfinishedSnapshot implements SnapshotWriter {
     if (!this.syncing) this.discard();
   }
 
-  private write(parts: Uint8Array[]): void {
-    const block = encodeBlock(this.end, parts);
+  private write(block: Buffer): void {
     this.file.write(this.end, block);
     this.end += block.length;
   }

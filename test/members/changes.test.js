@@ -140,7 +140,7 @@ test("all nodes can restart at new addresses", () => {
   assert.equal(story.clusterIds, clusterIds);
 });
 
-test("the feature level rises once the last member is upgraded, and then keeps older releases out", () => {
+test("the feature level rises only when asked and with every member upgraded, and then keeps older releases out", () => {
   const story = Story.settled(3);
   const restartAt = (node, featureLevel) => {
     node.kill();
@@ -150,10 +150,19 @@ test("the feature level rises once the last member is upgraded, and then keeps o
     return node.threads.acceptor.consensus.view.featureLevel;
   };
   const old = story.leader.featureLevel;
-  assert.equal(
-    story.nodes.map((node) => restartAt(node, old + 1)),
-    [old, old, old + 1],
-  );
+  const raise = () => story.followers[0].command("raiseFeatureLevel", old + 1);
+  for (const node of story.nodes) {
+    assert.match(story.failureOf(raise()).message, `${node.address} runs a release that stops at ${old}`);
+    assert.is(restartAt(node, old + 1), old);
+  }
+  const away = story.followers[1];
+  away.kill();
+  story.run(3000);
+  assert.match(story.failureOf(raise()).message, `${away.address} cannot be reached`);
+  away.start();
+  story.run(3000);
+  story.succeed(raise());
+  assert.is(story.leader.status.featureLevel, old + 1);
   const [late] = story.add(1);
   late.start();
   story.run(3000);

@@ -2,6 +2,7 @@ import type { ClusterStatus, MemberStatus, NodeState } from "../../model/cluster
 import { splitAddress } from "../../model/node-address.js";
 import {
   addNode,
+  finishUpgrade,
   readClusterStatus,
   removeNode,
   setDraining,
@@ -66,6 +67,11 @@ export const CLUSTER_ROUTES: Route[] = [
     summary: "Hand leadership to the named voter, or to the best placed",
     takes: "node",
     serve: (call) => call.run(transferLeadership, { node: call.text("node") }),
+  },
+  {
+    at: [`PUT ${OURS}/feature-level`],
+    summary: "Finish an upgrade: turn on what the new release adds, which ends the way back",
+    serve: (call) => call.run(finishUpgrade),
   },
   {
     at: [`PUT ${OURS}/drain`],

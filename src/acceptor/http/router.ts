@@ -18,7 +18,8 @@ interface Choice {
 const DOOR = { name: "http" };
 
 function send({ response }: Call, { status, headers, body }: Reply): void {
-  response.writeHead(status, headers).end(body);
+  // A route that streams has answered by itself.
+  if (!response.headersSent) response.writeHead(status, headers).end(body);
 }
 
 function choose(call: Call, { endpoints }: Choice): Endpoint {

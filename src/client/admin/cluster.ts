@@ -32,6 +32,11 @@ export class ClusterAdmin {
     await this.http.call(`PUT ${PATH}/leader`, { node });
   }
 
+  /** Resolves to the feature level now in force. Releases below it can no longer run in this cluster. */
+  finishUpgrade(): Promise<number> {
+    return this.http.call(`PUT ${PATH}/feature-level`);
+  }
+
   /** For the node that is asked, until it stops. */
   async setStaleReads(allowed: boolean): Promise<void> {
     await this.http.call(`PUT ${PATH}/stale-reads`, { allowed });

@@ -14,6 +14,8 @@ export interface RaftProtocol {
   addMember(message: { address: string }): null;
   /** Refused if the voters that remain could not form a majority now. */
   removeMember(message: { id: NodeId }): null;
+  /** Refused unless every member is reachable and understands that level. */
+  raiseFeatureLevel(level: number): null;
   /** While on, this node answers read barriers from what it has when it cannot reach a leader. */
   setStaleReads(message: { allowed: boolean }): null;
   /** A member source has a new list. */

@@ -1,0 +1,4 @@
+import { createRequire } from "node:module";
+
+/** Of this release. */
+export const VERSION: string = createRequire(import.meta.url)("../../../package.json").version;
