@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { resetPasswordCommand } from "./access-reset.js";
+import { backupCommand, restoreCommand } from "./backup.js";
 import { benchCommand } from "./bench.js";
 import { clusterCommand } from "./cluster.js";
 import { configCommand } from "./config.js";
@@ -24,6 +25,8 @@ program
   .addCommand(configCommand())
   .addCommand(namespaceCommand())
   .addCommand(userCommand())
+  .addCommand(backupCommand())
+  .addCommand(restoreCommand())
   .addCommand(doctorCommand())
   .addCommand(resetPasswordCommand())
   .addCommand(benchCommand());

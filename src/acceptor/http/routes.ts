@@ -1,4 +1,5 @@
 import { AUTH_ROUTES } from "./auth-routes.js";
+import { BACKUP_ROUTES } from "./backup-routes.js";
 import { CATALOG_ROUTES } from "./catalog-routes.js";
 import { CLIENT_ROUTES } from "./client-routes.js";
 import { CLUSTER_ROUTES } from "./cluster-routes.js";
@@ -27,6 +28,7 @@ export const ROUTES: readonly Route[] = [
   ...TRANSFER_ROUTES,
   ...NAMESPACE_ROUTES,
   ...CLUSTER_ROUTES,
+  ...BACKUP_ROUTES,
   ...AUTH_ROUTES,
   ...SERVER_ROUTES,
   ...UNSERVED_ROUTES,

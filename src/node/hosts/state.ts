@@ -1,6 +1,7 @@
 import { serveFuzzyServices } from "../../actors/fuzzy-services.js";
 import { SwitchesMachine } from "../../actors/switches.js";
 import { hostAccess } from "./access.js";
+import { hostBackups } from "./backups.js";
 import { hostConfig } from "./config.js";
 import { hostDistro } from "./distro.js";
 import { hostPeers } from "./distro-pool.js";
@@ -27,10 +28,12 @@ export async function hostState(context: HostContext): Promise<Hosted> {
     access: access.machine,
     switches,
   });
+  const backups = await hostBackups(context);
   await access.prepare();
   return {
     async stop(): Promise<void> {
       healthChecks.stop();
+      await backups?.stop();
       await distro.stop();
       replica.stop();
       await Promise.all([config.stop(), access.stop(), pool.stop()]);

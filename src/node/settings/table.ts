@@ -1,4 +1,5 @@
 import { ACCESS_SETTINGS } from "./access.js";
+import { BACKUP_SETTINGS } from "./backup.js";
 import { CLUSTER_SETTINGS } from "./cluster.js";
 import { DISCOVERY_SETTINGS } from "./discovery.js";
 import { HTTP_SETTINGS } from "./http.js";
@@ -12,6 +13,7 @@ import { TLS_SETTINGS } from "./tls.js";
 export const SETTINGS = {
   ...PROCESS_SETTINGS,
   ...CLUSTER_SETTINGS,
+  ...BACKUP_SETTINGS,
   ...DISCOVERY_SETTINGS,
   ...PROBE_SETTINGS,
   ...HTTP_SETTINGS,
