@@ -177,7 +177,10 @@ export class NamingActor {
       deregisterHeartbeat: ({ service, ip, port }, reply) =>
         this.beats.route(["deregister", service, { ip, port }], reply),
       beat: ({ service, ip, port }, reply) => this.beats.route(["beat", service, { ip, port }], reply),
-      admitPersistent: (service, reply) => reply.ok(core.checkKind(service, "persistent")),
+      admitPersistent: ({ service, instance }, reply) => {
+        core.checkKind(service, "persistent");
+        reply.ok(core.checkRoom(service, [instance]));
+      },
       hosts: ({ service, selection, heldRevision }, reply) => {
         const revision = core.registry.services.get(service)?.revision ?? 0;
         reply.ok(revision === heldRevision ? undefined : this.hostList(service, selection, revision));

@@ -32,6 +32,7 @@ export class Connections {
         "invalid",
         `a connection may have at most ${limit} instances (--max-instances-per-connection)`,
       );
+    if (instances.length > 0) naming.checkRoom(service, instances);
     const state = this.inGrace.has(clientId) ? "grace" : "live";
     naming.publish({ clientId, kind: "connection", state }, service, instances);
   }

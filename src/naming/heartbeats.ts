@@ -36,6 +36,7 @@ export class Heartbeats {
 
   register(service: ServiceKey, instance: Instance): void {
     this.naming.checkKind(service, "ephemeral");
+    this.naming.checkRoom(service, [instance]);
     this.take(service, instance);
   }
 

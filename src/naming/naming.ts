@@ -8,11 +8,12 @@ import type { Host, Instance } from "../model/instance.js";
 import { groupedName, type Selection, type ServiceKey } from "../model/service.js";
 import { Catalog } from "./catalog.js";
 import { Connections } from "./connections.js";
+import { footprintOf } from "./footprint.js";
 import { Heartbeats } from "./heartbeats.js";
 import { hostsOf, type SelectedHosts, select } from "./hosts.js";
 import { endpointOf, NamingMachine } from "./machine.js";
 import { type Effect, Registry, sameInstances } from "./registry.js";
-import { isBuried, near } from "./rivals.js";
+import { isBuried, near, publishersOf } from "./rivals.js";
 
 export interface NamingListener {
   /** A publication has changed, be it this node's, a copy or a tombstone. */
@@ -25,6 +26,8 @@ export interface NamingListener {
 }
 
 const NONE: readonly never[] = [];
+/** A provider that changes node is held twice for a while, and must not be turned away for that. */
+const RETURNING_SHARE = 1.25;
 
 /** The registry's rules: which of several claims to an address stands, and when a service exists. */
 export class Naming implements Holdings {
@@ -36,6 +39,7 @@ export class Naming implements Holdings {
   readonly heartbeats: Heartbeats;
   readonly time: HybridClock;
   readonly chores: Chores;
+  maxFootprintBytes = Number.POSITIVE_INFINITY;
   /** In the order in which they became empty. */
   private readonly emptySinceMs = new Map<ServiceKey, number>();
 
@@ -79,6 +83,19 @@ export class Naming implements Holdings {
         `service ${groupedName(key)} holds ${held} instances, so it cannot take a new ${kind} one`,
       );
     }
+  }
+
+  /** Every node holds every instance, so a registry that outgrew the heap would stop them all. */
+  checkRoom(key: ServiceKey, instances: readonly Instance[]): void {
+    const fullness = (this.registry.footprintBytes + footprintOf(instances)) / this.maxFootprintBytes;
+    if (fullness <= 1) return;
+    const service = this.registry.services.get(key);
+    if (fullness <= RETURNING_SHARE && instances.every((one) => publishersOf(service, one).length > 0))
+      return;
+    throw new ServerError(
+      "overloaded",
+      "the registry is full: remove instances, or raise --memory-mb or --max-registry-bytes",
+    );
   }
 
   hosts(key: ServiceKey): Host[] {

@@ -2,6 +2,7 @@ import type { ClientChange, ClientKind } from "../model/client.js";
 import { type Client as AnyClient, Holding, type Publication, type Service } from "../model/holding.js";
 import { type Instance, sameInstance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
+import { footprintOf, servicesFootprint } from "./footprint.js";
 import { index, unindex } from "./rivals.js";
 
 /** A client that is not a tombstone. */
@@ -58,10 +59,15 @@ export class Registry {
   /** Tombstones are kept apart, so that they keep no service in being. */
   readonly graves = new Map<ServiceKey, Service>();
   instanceCount = 0;
+  private instanceBytes = 0;
   /** Shared by all services, so that one deleted and made again never repeats a revision. */
   private lastRevision = 0;
 
   constructor(readonly own: Holding) {}
+
+  get footprintBytes(): number {
+    return this.instanceBytes + servicesFootprint(this.services.size + this.graves.size);
+  }
 
   /** The one way in, for this node's changes and its peers' alike. */
   apply(holding: Holding, change: ClientChange): Effect | undefined {
@@ -84,6 +90,7 @@ export class Registry {
     }
     const effect = { publication, before: publication.instances, beforeAtMs: publication.atMs };
     client.instanceCount += instances.length - publication.instances.length;
+    this.instanceBytes += footprintOf(instances) - footprintOf(publication.instances);
     publication.instances = instances;
     publication.sequence = sequence;
     publication.atMs = atMs;

@@ -26,8 +26,9 @@ export const registerPersistent = operation({
   claims: onService("write"),
   async handle(input, _caller, services) {
     checkProbeable(input.instance.ip);
-    await services.naming.ask("admitPersistent", keyOf(input));
-    await commit(services, { type: "register", service: keyOf(input), instance: input.instance });
+    const registration = { service: keyOf(input), instance: input.instance };
+    await services.naming.ask("admitPersistent", registration);
+    await commit(services, { type: "register", ...registration });
   },
 });
 

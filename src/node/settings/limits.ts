@@ -24,6 +24,12 @@ export const LIMIT_SETTINGS = {
     kind: count,
     default: 200_000,
   }),
+  maxRegistryBytes: setting<number | undefined>({
+    description: "Memory that the cluster's instances and services may take on this node",
+    kind: integer("bytes", 1, Number.MAX_SAFE_INTEGER),
+    default: undefined,
+    defaultText: "60% of the state thread's heap",
+  }),
   maxWatchesPerConnection: setting({
     description: "Services that one connection may subscribe to, and configs that it may listen to",
     kind: count,

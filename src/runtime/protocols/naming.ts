@@ -25,8 +25,8 @@ export interface NamingProtocol {
   deregisterHeartbeat(message: Endpoint): void;
   /** Answers with the interval in milliseconds, or with nothing for an instance that is not registered. */
   beat(message: Endpoint): number | undefined;
-  /** Fails if the service holds ephemeral instances. */
-  admitPersistent(service: ServiceKey): void;
+  /** Fails if the service holds ephemeral instances, or the registry is full. */
+  admitPersistent(message: { service: ServiceKey; instance: Instance }): void;
   /** Answers with nothing if the revision that the asker holds is still current. */
   hosts(message: { service: ServiceKey; selection: Selection; heldRevision?: number }): HostList | undefined;
   serviceNames(message: { namespace: string; group: string; offset: number; limit: number }): ServiceNamePage;
