@@ -17,6 +17,7 @@ import { connectionViewsAddress } from "../runtime/protocols/connection-views.js
 import { acceptorThread } from "../runtime/protocols/thread.js";
 import { connectionViewHandlers } from "./connection-views.js";
 import { createSdkListener } from "./grpc/server.js";
+import { boundArrivingRequests } from "./http/arriving-requests.js";
 import type { HttpSettings } from "./http/call.js";
 import { createHttpListener } from "./http/server.js";
 import { type ConnectionLimitSettings, ConnectionLimits } from "./limits.js";
@@ -68,6 +69,7 @@ export async function startAcceptor(
     [settings.tls.http, settings.tls.grpc].map((tls) => tls && Certificates.load(tls)),
   );
   const http = await createHttpListener(dispatcher, settings, httpTls?.serverOptions);
+  boundArrivingRequests(http, settings.maxBytesInFlight);
   const sdk = createSdkListener(sessions, dispatcher, status, sdkTls?.serverOptions);
   httpTls?.keepServing(http as Server as TlsServer, log);
   sdkTls?.keepServing(sdk as TlsServer, log);

@@ -38,6 +38,62 @@ test("a connection is held to its instances, subscriptions and listens, and may 
     await Promise.all([client.close(), sdk.connection.close()]);
   }));
 
+test("a full registry refuses new instances at every door, and takes back those that it lists", () =>
+  withServer({ maxRegistryBytes: 20_000 }, async (server) => {
+    const http = httpOf(server);
+    const beating = (port, more) => http("POST /v1/ns/instance", { serviceName: "b", ...at(port), ...more });
+    const client = await connectNaming(server.address);
+    await client.register(service("a"), at(1));
+    let port = 1;
+    while ((await beating(port)).status === 200) assert.ok(++port < 100);
+
+    assert.match((await beating(port)).text, /the registry is full/);
+    assert.equal((await beating(port, { serviceName: "c", ephemeral: false })).status, 503);
+    await assert.rejects(client.register(service("a"), at(2)), /the registry is full/);
+    assert.equal((await beating(1, { weight: 2 })).status, 200);
+    const returning = await connectNaming(server.address);
+    await returning.register(service("a"), at(1));
+
+    await Promise.all([client.close(), returning.close()]);
+    await eventually(async () => assert.equal((await beating(port)).status, 200));
+  }));
+
+test("unfinished headers are bounded over all connections, and the oldest go first", () =>
+  withServer({ maxBytesInFlight: 2 ** 20 }, async ({ settings: { port } }) => {
+    const sockets = [];
+    for (let n = 0; n < 5; n++) {
+      const socket = connectTcp(port, "127.0.0.1").on("error", () => {});
+      await once(socket.resume(), "connect");
+      socket.write(`GET /nacos/v1/cs/health HTTP/1.1\r\nHost: localhost\r\nPadding: ${"x".repeat(400_000)}`);
+      sockets.push(socket);
+    }
+    const closed = () => sockets.map((socket) => socket.closed);
+    await eventually(() => assert.deepEqual(closed(), [true, true, true, false, false]));
+    for (const socket of sockets.slice(3)) {
+      socket.write("\r\n\r\n");
+      assert.match(String(await once(socket, "data")), /200 OK/);
+      socket.destroy();
+    }
+  }));
+
+test("a client may send a hundred requests ahead, but not a thousand", () =>
+  withServer({}, async ({ settings: { port } }) => {
+    const repliesTo = async (count) => {
+      const request = (last) =>
+        `GET /nacos/v1/cs/health HTTP/1.1\r\nHost: localhost\r\n${last ? "Connection: close\r\n" : ""}\r\n`;
+      const socket = connectTcp(port, "127.0.0.1").on("error", () => {});
+      let text = "";
+      socket.on("data", (chunk) => {
+        text += chunk;
+      });
+      socket.write(request(false).repeat(count - 1) + request(true));
+      await new Promise((resolve) => socket.on("close", resolve));
+      return text.split("200 OK").length - 1;
+    };
+    assert.equal(await repliesTo(100), 100);
+    assert.ok((await repliesTo(1000)) < 1000);
+  }));
+
 test("connections are bounded for an address and in all, and a closed one makes room", () =>
   withServer({ maxConnections: 3, maxConnectionsPerAddress: 2 }, async ({ settings: { port } }) => {
     /** Resolves to a socket that has been served, or rejects. */

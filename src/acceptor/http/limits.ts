@@ -9,6 +9,8 @@ export const HTTP_LIMITS = {
   /** For the routes that take configs: room for a content of 10 MiB with every byte escaped. */
   largeBodyBytes: 32 * MIB,
   parameters: 1000,
+  /** Requests on one connection that await their replies. */
+  pipelined: 128,
   /** In one parameter, joined by commas. */
   listItems: 10_000,
   /** From a request's first byte to its last. */

@@ -1,10 +1,13 @@
 import { checkReadiness, readMetrics, readServerState } from "../../operations/monitoring.js";
 import type { Call } from "./call.js";
 import { openApiDocument } from "./openapi.js";
-import { bare, Reply } from "./reply.js";
+import { JSON_TEXT, Reply } from "./reply.js";
 import { type Route, under } from "./route.js";
 
 const HEALTH = ["/v1/console/health", "/v2/console/health", "/v3/admin/core/state"];
+
+/** Anyone may ask for it, so all share the same bytes, however many replies wait unread. */
+let openApi: Reply | undefined;
 
 /** Every value is text or null, as in Nacos. */
 async function serverState(call: Call): Promise<object> {
@@ -61,9 +64,12 @@ const ROUTES: Route[] = [
     summary: "Describe this API in OpenAPI 3.1",
     async serve(call) {
       const { endpoints, settings } = call.site;
-      return bare(
-        openApiDocument(endpoints, settings.contextPath, (await call.run(readServerState)).version),
+      const { version } = await call.run(readServerState);
+      openApi ??= new Reply(
+        JSON_TEXT,
+        Buffer.from(JSON.stringify(openApiDocument(endpoints, settings.contextPath, version))),
       );
+      return openApi;
     },
   },
 ];
