@@ -3,8 +3,11 @@ import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { bearing, logIn, ok, tryLogin } from "../access/support.js";
+import { CLUSTER_ENV } from "../support/process.js";
 import { patiently, withRig } from "./rig.js";
+import { underLoad } from "./workload.js";
 
+const REFUSED = "MUSTER_CLUSTER_SECRET";
 const USERS_PER_ROUND = 4;
 const passwordFileOf = ({ dataDir }) => join(dataDir, "admin-password");
 
@@ -62,5 +65,29 @@ for (const size of [1, 3]) {
       }
     }));
 }
+
+test("the cluster secret is replaced node by node while writes go on, and then the old one opens nothing", () =>
+  withRig(3, (rig) =>
+    underLoad(rig, async (workload) => {
+      const old = CLUSTER_ENV.MUSTER_CLUSTER_SECRET;
+      await rig.start();
+      for (const previous of [old, undefined]) {
+        for (const node of rig.nodes) {
+          node.env.MUSTER_CLUSTER_SECRET = "the next secret for tests on loopback";
+          node.env.MUSTER_PREVIOUS_CLUSTER_SECRET = previous;
+          await node.restart();
+          await workload.progress();
+          for (const { output } of rig.nodes) assert.not.match(output, REFUSED);
+        }
+      }
+      const [outdated, ...others] = rig.nodes;
+      await outdated.stop();
+      outdated.env.MUSTER_CLUSTER_SECRET = old;
+      outdated.spawn();
+      await patiently(() => assert.match(others.map(({ output }) => output).join(), REFUSED));
+      outdated.env.MUSTER_CLUSTER_SECRET = others[0].env.MUSTER_CLUSTER_SECRET;
+      await outdated.restart("SIGKILL");
+    }),
+  ));
 
 test.run();
