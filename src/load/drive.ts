@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { build, encodeIntoCompressedBase64 } from "hdr-histogram-js";
 import { ClientError } from "../client/errors.js";
 import { HttpError } from "./http-client.js";
+import { ShedError } from "./lean-transport.js";
 import type { Lane, Workload } from "./workload.js";
 
 export interface Tally {
@@ -31,6 +32,7 @@ const PAUSE_AFTER_FAILURE_MS = 10;
 
 function isThrottling(error: unknown): boolean {
   if (error instanceof HttpError) return THROTTLED.has(error.status);
+  if (error instanceof ShedError) return true;
   return error instanceof ClientError && THROTTLED.has(error.errorCode);
 }
 

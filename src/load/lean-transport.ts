@@ -34,6 +34,13 @@ function readMessages(stream: ClientHttp2Stream, onMessage: (message: Buffer) =>
   });
 }
 
+/** The server reset the stream in the way that promises that nothing was done. SDKs retry on it. */
+export class ShedError extends ClientError {
+  constructor(message: string) {
+    super("unreachable", message);
+  }
+}
+
 /**
  * gRPC straight on `node:http2`. A grpc-js client spends more on a call than a server does, and far more on
  * opening a channel, so a generator built on it would mostly measure itself.
@@ -76,7 +83,9 @@ export class LeanTransport implements Carrier {
       });
       stream.on("close", () => {
         clearTimeout(timer);
-        if (!answered) reject(this.#failure(why));
+        if (answered) return;
+        const isShed = stream.rstCode === constants.NGHTTP2_REFUSED_STREAM && !this.#isOver;
+        reject(isShed ? new ShedError(`${this.target} turned the call away unread`) : this.#failure(why));
       });
       stream.end(frame(request));
     });

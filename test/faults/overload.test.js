@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -9,15 +10,30 @@ import { patiently, raftMetric } from "./rig.js";
 
 /** The full form of this test is a minute. */
 const SECONDS = Number(process.env.OVERLOAD_SECONDS ?? 5);
-/** A generator that shares the cores cannot fill the default budget: the transport holds it back first. */
-const FLAGS = ["--memory-mb", 512, "--max-bytes-in-flight", 2 ** 20, "--acceptors", 1];
-/** Several times that budget, but under the 2,048 calls that may be half received, past which streams are reset. */
-const IN_FLIGHT = 1800;
+const CAP_MB = 512;
+/** More than the default limits admit under that cap. The rest of the load waits in the generator. */
+const IN_FLIGHT = 12_000;
 const TIMES_CAPACITY = 10;
 const BEATING = { serviceName: "beating", ip: "127.0.0.1", port: 1 };
 
-test("under ten times its load, a node with small heaps stays up, keeps leading and recovers", async () => {
-  const nodes = await startProcesses(3, { flags: FLAGS });
+/** Kills a node as its container would, once what the kernel cannot reclaim passes the cap. Linux only. */
+function capMemory({ child }) {
+  const cap = { peakMb: 0, lift: () => clearInterval(timer) };
+  const timer = setInterval(() => {
+    const status = readFileSync(`/proc/${child.pid}/status`, "utf8");
+    const [, kilobytes] = /^RssAnon:\s+(\d+)/m.exec(status);
+    cap.peakMb = Math.max(cap.peakMb, Math.round(kilobytes / 1024));
+    if (cap.peakMb <= CAP_MB) return;
+    console.error(`killed at ${cap.peakMb} MB`);
+    cap.lift();
+    child.kill("SIGKILL");
+  }, 20);
+  return cap;
+}
+
+test("under ten times its load and a memory cap, a node stays up, keeps leading and recovers", async () => {
+  const nodes = await startProcesses(3, { flags: ["--memory-mb", CAP_MB] });
+  const caps = nodes.map(capMemory);
   try {
     const leads = await Promise.all(nodes.map((node) => raftMetric(node, "role", '"leader"')));
     const leader = nodes[leads.indexOf(1)];
@@ -51,8 +67,9 @@ test("under ten times its load, a node with small heaps stays up, keeps leading 
       flooding = false;
     });
     await beating;
-    const { operations, throttled, unsent, errors, server } = flood;
-    console.log({ capacity, operations, throttled, unsent, errors, beats: beats.length, server });
+    const { operations, throttled, unsent, errors } = flood;
+    const peakMb = caps.map((cap) => cap.peakMb);
+    console.log({ capacity, operations, throttled, unsent, errors, beats: beats.length, peakMb });
 
     assert.is(errors, 0, flood.firstError);
     assert.ok(throttled > 0, "the load was too light to be shed");
@@ -65,6 +82,7 @@ test("under ten times its load, a node with small heaps stays up, keeps leading 
     for (const { address, output } of nodes) console.error(`--- ${address}\n${output.slice(-2000)}`);
     throw error;
   } finally {
+    for (const cap of caps) cap.lift();
     await Promise.all(nodes.map((node) => node.stop("SIGKILL")));
   }
 });

@@ -49,10 +49,11 @@ export const PROCESS_SETTINGS = {
     default: undefined,
     defaultText: "the container's limit, or the machine's memory",
   }),
-  maxBytesInFlight: setting({
+  maxBytesInFlight: setting<number | undefined>({
     description: "Request bytes that one acceptor works on at once; more are refused as retryable",
     kind: integer("bytes", 2 ** 16, 2 ** 32),
-    default: 2 ** 27,
+    default: undefined,
+    defaultText: "its share of a sixteenth of the memory, from 40 to 128 MiB",
   }),
   logLevel: setting<LogLevel>({
     description: "Least severe level logged; debug adds trace events",

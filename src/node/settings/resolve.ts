@@ -20,9 +20,12 @@ export type Settings = GivenSettings &
     advertise: string;
     acceptors: number;
     memoryMb: number;
+    maxBytesInFlight: number;
   };
 
 const MOST_ACCEPTORS = 8;
+/** The least has room for the largest request. Requests still arriving may take as much again on each port. */
+const IN_FLIGHT_MB = { share: 1 / 16, least: 40, most: 128 };
 const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet("127.0.0.0", 8);
 LOOPBACK.addAddress("::1", "ipv6");
@@ -65,12 +68,19 @@ function defaultAcceptors(): number {
   return Math.min(MOST_ACCEPTORS, cores > 3 ? cores - 1 : cores);
 }
 
+function defaultBytesInFlight(memoryMb: number, acceptors: number): number {
+  const { share, least, most } = IN_FLIGHT_MB;
+  return Math.min(most, Math.max(least, Math.floor((memoryMb * share) / acceptors))) * 2 ** 20;
+}
+
 export async function resolveSettings(options: ServerOptions): Promise<Settings> {
   const given = readOptions(options);
   const host = await resolveHost(given.host);
   const auth = given.auth ?? defaultAuth(host);
   const tls = resolveTls(given);
   const ports = await choosePorts(host, given);
+  const acceptors = given.placement === "single" ? 1 : (given.acceptors ?? defaultAcceptors());
+  const memoryMb = given.memoryMb ?? usableMemoryMb();
   return {
     ...given,
     ...ports,
@@ -80,7 +90,8 @@ export async function resolveSettings(options: ServerOptions): Promise<Settings>
     auth,
     tls,
     audit: given.audit ?? (auth === "off" ? "off" : "on"),
-    acceptors: given.placement === "single" ? 1 : (given.acceptors ?? defaultAcceptors()),
-    memoryMb: given.memoryMb ?? usableMemoryMb(),
+    acceptors,
+    memoryMb,
+    maxBytesInFlight: given.maxBytesInFlight ?? defaultBytesInFlight(memoryMb, acceptors),
   };
 }
