@@ -41,8 +41,11 @@ export class ConfigActor {
       replaced: (): void => this.replaced(),
     });
     this.scans = new ConfigScans(this.machine.tables, clock);
-    this.fuzzy = new FuzzySource(office, "config", (pattern, limit, reply) =>
-      this.scans.run((rows) => queries.fuzzyMatches(rows, pattern, limit), reply),
+    this.fuzzy = new FuzzySource(
+      office,
+      "config",
+      (pattern, limit, reply) => this.scans.run((rows) => queries.fuzzyMatches(rows, pattern, limit), reply),
+      (names, reply) => this.scans.run((rows) => queries.absentConfigs(rows, names), reply),
     );
     this.expiry = every(clock, EXPIRY_PERIOD_MS, () => this.expire());
     office.host(CONFIG, this.untilStopped(this.handlers()));

@@ -1,10 +1,22 @@
 import type { Clock } from "../base/clock.js";
-import { type Outcome, ServerError } from "../base/errors.js";
+import { isOutcome, type Outcome, ServerError } from "../base/errors.js";
 import { rendezvous } from "../base/hash.js";
+import {
+  type Check,
+  isEndpoint,
+  isInstance,
+  isServiceKey,
+  isText,
+  isTime,
+  listOf,
+  objectOf,
+  optional,
+} from "../distro/shapes.js";
 import type { Instance } from "../model/instance.js";
 import type { NodeId } from "../model/member.js";
 import { isServing } from "../model/peer-view.js";
 import type { ServiceKey } from "../model/service.js";
+import type { Requester } from "../model/trace.js";
 import type { Heartbeats } from "../naming/heartbeats.js";
 import { endpointOf } from "../naming/machine.js";
 import type { Endpoint } from "../naming/rivals.js";
@@ -13,8 +25,8 @@ import { type Peers, passTo } from "./distro-peers.js";
 
 /** Sent between nodes: add to these, never change one. */
 export type BeatRequest =
-  | [type: "register", service: ServiceKey, instance: Instance]
-  | [type: "beat" | "deregister", service: ServiceKey, endpoint: Endpoint];
+  | [type: "register", service: ServiceKey, instance: Instance, caller: Requester]
+  | [type: "beat" | "deregister", service: ServiceKey, endpoint: Endpoint, caller: Requester];
 
 type Answer = number | undefined;
 
@@ -29,12 +41,27 @@ const FORWARD_TIMEOUT_MS = 1000;
 const BATCH_REGISTRATIONS = 100;
 const BATCH_REQUESTS = 5000;
 
+const isRequester = objectOf({ user: isText, ip: isText });
+const areRequests = listOf((request) => {
+  if (!Array.isArray(request)) return false;
+  const [type, service, subject, caller] = request;
+  const isSound =
+    type === "register"
+      ? isInstance(subject)
+      : (type === "beat" || type === "deregister") && isEndpoint(subject);
+  return isSound && isServiceKey(service) && isRequester(caller);
+});
+const areAnswers: Check = listOf((outcome) => isOutcome(outcome, optional(isTime)));
+
 /**
  * Takes each heartbeat request to the node that its `ip:port` hashes to. That node serves it whatever
  * its own view, so a request is forwarded at most once. If that fails, this node serves it.
+ * The caller has been authorized by then, and is named to the owner for its trace events.
  */
 export class BeatRouter {
   readonly counts = { forwarded: 0, "served-instead": 0 };
+  /** Set while a request is being served. */
+  caller: Requester | undefined;
   private serving: NodeId[] = [];
   /** An owner has a queue while a batch is on its way there, or about to be. The acceptors bound what waits. */
   private readonly queues = new Map<NodeId, Waiting[]>();
@@ -48,9 +75,10 @@ export class BeatRouter {
       this.serving = members.filter(isServing).map(({ id }) => id);
     });
     heartbeats.isMine = (endpoint): boolean => this.ownerOf(endpoint) === peers.view.self;
-    peers.serve<BeatRequest[], Outcome<Answer>[]>(HANDLER, (requests, reply) =>
-      reply.ok(requests.map((request) => this.serve(request))),
-    );
+    peers.serve<Outcome<Answer>[]>(HANDLER, (data, reply) => {
+      if (!areRequests(data)) throw new ServerError("invalid", "the forwarded heartbeats are malformed");
+      reply.ok((data as BeatRequest[]).map((request) => this.serve(request)));
+    });
   }
 
   route(request: BeatRequest, reply: Reply<unknown>): void {
@@ -93,10 +121,12 @@ export class BeatRouter {
         if (queue.length > 0) this.forward(node);
         else this.queues.delete(node);
       },
+      areAnswers,
     );
   }
 
   private serve(request: BeatRequest): Outcome<Answer> {
+    this.caller = request[3];
     try {
       if (request[0] === "beat") return { ok: true, value: this.heartbeats.beat(request[1], request[2]) };
       if (request[0] === "register") this.heartbeats.register(request[1], request[2]);
@@ -105,6 +135,8 @@ export class BeatRouter {
     } catch (error) {
       if (!(error instanceof ServerError)) throw error;
       return { ok: false, failure: { code: error.code, message: error.message } };
+    } finally {
+      this.caller = undefined;
     }
   }
 }

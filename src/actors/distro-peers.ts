@@ -1,4 +1,5 @@
 import { type ErrorCode, type Outcome, quote, ServerError } from "../base/errors.js";
+import type { Check } from "../distro/shapes.js";
 import type { NodeId } from "../model/member.js";
 import type { PeerState, PeerView } from "../model/peer-view.js";
 import type { Reply } from "../runtime/mailbox.js";
@@ -9,10 +10,12 @@ import type { Surroundings } from "../runtime/surroundings.js";
 export type Carrier = (address: string, question: Question, done: Done<unknown>) => void;
 
 type Done<Value> = (outcome: Outcome<Value>) => void;
-type Handler<Data, Answer> = (data: Data, reply: Reply<Answer>, from: NodeId) => void;
+type Handler<Answer> = (data: unknown, reply: Reply<Answer>, from: NodeId) => void;
 
 /** For each peer, so that one that hangs cannot use up the others' share. */
 const MOST_OPEN_QUESTIONS = 256;
+/** A refused message is sent again and again. */
+const BETWEEN_COMPLAINTS_MS = 60_000;
 
 export function replyTo<Value>(done: Done<Value>): Reply<Value> {
   return {
@@ -30,11 +33,12 @@ export class Peers {
   /** Replaced, never changed. */
   view: PeerView = { self: "", members: [] };
   private readonly watchers: ((view: PeerView) => void)[] = [];
-  private readonly handlers = new Map<string, Handler<unknown, unknown>>();
+  private readonly handlers = new Map<string, Handler<unknown>>();
+  private nextComplaintMs = 0;
   private readonly open = new Map<NodeId, number>();
 
   constructor(
-    private readonly world: Pick<Surroundings, "clock" | "office">,
+    private readonly world: Pick<Surroundings, "clock" | "office" | "log">,
     private readonly carry: Carrier,
   ) {
     const { office } = world;
@@ -60,13 +64,13 @@ export class Peers {
     for (const watcher of this.watchers) watcher(view);
   }
 
-  /** A `ServerError` that the handler throws becomes its reply. */
-  serve<Data, Answer>(name: string, handler: Handler<Data, Answer>): void {
-    this.handlers.set(name, handler as Handler<unknown, unknown>);
+  /** The handler checks its data. A `ServerError` that it throws becomes its reply. */
+  serve<Answer>(name: string, handler: Handler<Answer>): void {
+    this.handlers.set(name, handler as Handler<unknown>);
   }
 
-  /** Calls back once, in a later turn. `PeersProtocol.ask` lists the failures. */
-  ask<Answer>(question: Question, onOutcome: Done<Answer>): void {
+  /** Calls back once, in a later turn. `PeersProtocol.ask` lists the failures; an answer that is not sound counts as none. */
+  ask<Answer>(question: Question, onOutcome: Done<Answer>, isSound: Check = (): boolean => true): void {
     const { node, handler, data } = question;
     const done = onOutcome as Done<unknown>;
     const { clock } = this.world;
@@ -81,7 +85,13 @@ export class Peers {
       this.count(node, 1);
       this.carry(member.address, question, (outcome) => {
         this.count(node, -1);
-        done(outcome);
+        if (outcome.ok && !isSound(outcome.value)) {
+          const message = `${member.address} gave a malformed answer`;
+          this.complain(node, handler, message);
+          done({ ok: false, failure: { code: "outcome-unknown", message } });
+        } else {
+          done(outcome);
+        }
       });
     }
   }
@@ -95,8 +105,19 @@ export class Peers {
       handler(data, reply, from);
     } catch (error) {
       if (!(error instanceof ServerError)) throw error;
+      if (error.code === "invalid") this.complain(from, name, error.message);
       reply.fail(error);
     }
+  }
+
+  private complain(node: NodeId, handler: string, reason: string): void {
+    const { clock, log } = this.world;
+    if (clock.monotonicMs() < this.nextComplaintMs) return;
+    this.nextComplaintMs = clock.monotonicMs() + BETWEEN_COMPLAINTS_MS;
+    log.warn(
+      { peer: this.member(node)?.address, handler, reason },
+      "refused a malformed message from a peer",
+    );
   }
 
   private member(node: NodeId): PeerState | undefined {

@@ -3,6 +3,7 @@ import { ServerError } from "../base/errors.js";
 import { Distro } from "../distro/distro.js";
 import type { Letter, Receipt } from "../distro/letters.js";
 import type { Peer } from "../distro/peer.js";
+import { checkedLetter, isReceipt } from "../distro/shapes.js";
 import type { NodeId } from "../model/member.js";
 import type { PeerState, Phase } from "../model/peer-view.js";
 import type { ClusterView } from "../model/raft.js";
@@ -54,7 +55,7 @@ export class DistroActor {
       this.core.tick(expires);
       this.review();
     });
-    peers.serve<Letter, Receipt>(HANDLER, (letter, reply, from) => reply.ok(this.read(from, letter)));
+    peers.serve<Receipt>(HANDLER, (data, reply, from) => reply.ok(this.read(from, checkedLetter(data))));
     consensus.watch((view) => {
       this.cluster = view;
       const members = view.role === "removed" ? [] : view.members.map(({ id }) => id);
@@ -104,6 +105,7 @@ export class DistroActor {
         if (peer.isBehind) this.send(peer);
         this.review();
       },
+      isReceipt,
     );
   }
 

@@ -15,12 +15,14 @@ export class FuzzySource {
     office: PostOffice,
     kind: FuzzyKind,
     find: (pattern: FuzzyName, limit: number, reply: Reply<FuzzyName[]>) => void,
+    absent: (names: FuzzyName[], reply: Reply<FuzzyName[]>) => void,
   ) {
     office.host(fuzzySourceAddress(kind), {
       matching: ({ acceptor, pattern, limit }, reply): void => {
         this.acceptors.set(acceptor, office.mailbox(fuzzyWatchesAddress(kind, acceptor)));
         find(pattern, limit, reply);
       },
+      absent,
     });
   }
 

@@ -24,6 +24,17 @@ export interface Failure {
 
 export type Outcome<Value> = { ok: true; value: Value } | { ok: false; failure: Failure };
 
+/** For an outcome that another node has sent. */
+export function isOutcome(data: unknown, isValue: (value: unknown) => boolean): boolean {
+  const { ok, value, failure } = (data ?? {}) as {
+    ok?: unknown;
+    value?: unknown;
+    failure?: Partial<Failure>;
+  };
+  if (ok === true) return isValue(value);
+  return ok === false && typeof failure?.code === "string" && typeof failure.message === "string";
+}
+
 /** An expected failure. Any other exception inside an actor is a bug and stops the node. */
 export class ServerError extends Error implements Failure {
   override readonly name = "ServerError";

@@ -3,6 +3,7 @@ import {
   type ConfigFilter,
   type ConfigItem,
   type ConfigKey,
+  configKey,
   configName,
   grayName,
   type Page,
@@ -147,6 +148,16 @@ export function* fuzzyMatches(
   const filter = { namespace, group, dataId: name, wildcards: true };
   const { items } = yield* search(rows, filter, { offset: 0, limit }, limit);
   return items.map(configName).map((found) => ({ namespace, group: found.group, name: found.dataId }));
+}
+
+export function* absentConfigs(rows: RowReader, names: FuzzyName[]): Scan<FuzzyName[]> {
+  const absent: FuzzyName[] = [];
+  for (const one of names) {
+    const head = rows.get("heads", configKey({ ...one, dataId: one.name }));
+    if (!head || !versionNamed(head.versions)) absent.push(one);
+    yield;
+  }
+  return absent;
 }
 
 export function namespaceOf(rows: RowReader, id: string): Namespace {

@@ -1,4 +1,4 @@
-import type { DisconnectReason } from "../model/trace.js";
+import type { DisconnectReason, Requester } from "../model/trace.js";
 import type { Push } from "../wire/push.js";
 import type { Principal } from "./access-directory.js";
 
@@ -31,6 +31,10 @@ export interface Caller {
   principal?: Principal;
   /** From an HTTP request's query or form, where some clients put their credentials. */
   parameter?(name: string): string | undefined;
+}
+
+export function requesterOf({ principal, ip }: Caller): Requester {
+  return { user: principal?.name ?? "", ip };
 }
 
 /** A dual-stack listener shows an IPv4 client in IPv6 form. */

@@ -12,6 +12,7 @@ import { operation } from "./operation.js";
 
 const SUBSCRIBERS: NodeQuestion<SubscriberFilter, Subscriber[]> = {
   name: "subscribers",
+  data: z.union([z.object({ service: z.string() }), z.object({ clientId: z.string() })]),
   answer: async (filter, services) =>
     (await askAcceptors(services, (acceptor) => acceptor.ask("subscribers", filter))).flat(),
 };

@@ -169,6 +169,10 @@ export const setRetention = operation({
 
 export const CONFIG_LISTENERS: NodeQuestion<ListenerFilter, ConfigListening[]> = {
   name: "config-listeners",
+  data: z.union([
+    z.object({ key: z.string() }),
+    z.object({ ip: z.string(), namespace: z.string().optional() }),
+  ]),
   answer: (filter, { configs }) => configs.ask("listeners", filter),
 };
 

@@ -18,6 +18,7 @@ export class FuzzyMatches {
     pattern: FuzzyName,
     private readonly keyOf: (name: FuzzyName) => string,
     private readonly fetch: (limit: number) => Promise<FuzzyName[]>,
+    private readonly absent: (names: FuzzyName[]) => Promise<FuzzyName[]>,
   ) {
     this.matches = fuzzyMatcher(pattern);
   }
@@ -49,13 +50,16 @@ export class FuzzyMatches {
   private async load(): Promise<void> {
     this.outdated = false;
     this.meanwhile.clear();
-    const names = await this.fetch(MAX_MATCHES + 1).catch((error: unknown): never => {
+    const fail = (error: unknown): never => {
       this.outdated = true;
       throw error;
-    });
-    this.truncated = names.length > MAX_MATCHES;
-    // A key missing from part of a list may well exist, and must not be reported gone.
-    if (!this.truncated) this.keys.clear();
+    };
+    const names = await this.fetch(MAX_MATCHES + 1).catch(fail);
+    const isPartial = names.length > MAX_MATCHES;
+    // A key missing from part of a list may well exist, so those that are followed are asked about by name.
+    const gone = isPartial ? await this.absent([...this.keys.values()]).catch(fail) : [...this.keys.values()];
+    this.truncated = isPartial;
+    for (const name of gone) this.keys.delete(this.keyOf(name));
     for (const name of names) this.set(this.keyOf(name), name);
     for (const [key, name] of this.meanwhile) this.set(key, name);
   }

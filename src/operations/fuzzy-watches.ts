@@ -99,6 +99,7 @@ export class FuzzyWatches {
         pattern,
         ({ group, name }) => this.dialect.keyOf({ namespace: spelling, group, name }),
         (limit) => this.source.ask("matching", { acceptor: this.acceptor, pattern, limit }),
+        (names) => this.source.ask("absent", names),
       );
     this.patterns.set(text, matches);
     return matches;

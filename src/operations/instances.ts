@@ -4,6 +4,7 @@ import { LIMITS } from "../base/limits.js";
 import { addressKey, beatTimings, type Host, type InstanceAddress } from "../model/instance.js";
 import type { OverrideEdit } from "../model/service-settings.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
+import { requesterOf } from "./caller.js";
 import { checkTimings } from "./discovery.js";
 import { listOf } from "./fields.js";
 import { checkProbeable } from "./health-checks.js";
@@ -49,9 +50,13 @@ export const registerHeartbeat = operation({
   name: "instance.register-heartbeat",
   input: withInstance,
   claims: onService("write"),
-  handle(input, _caller, { naming }) {
+  handle(input, caller, { naming }) {
     checkTimings(input.instance);
-    return naming.ask("registerHeartbeat", { service: keyOf(input), instance: input.instance });
+    return naming.ask("registerHeartbeat", {
+      service: keyOf(input),
+      instance: input.instance,
+      caller: requesterOf(caller),
+    });
   },
 });
 
@@ -59,8 +64,9 @@ export const deregisterHeartbeat = operation({
   name: "instance.deregister-heartbeat",
   input: withAddress,
   claims: onService("write"),
-  handle: (input, _caller, { naming }) =>
+  handle: (input, caller, { naming }) =>
     naming.ask("deregisterHeartbeat", {
+      caller: requesterOf(caller),
       service: keyOf(input),
       ip: input.instance.ip,
       port: input.instance.port,
@@ -77,9 +83,10 @@ export const beat = operation({
   vital: true,
   input: z.object({ ...serviceFields, instance: address, full: z.custom<object>().optional() }),
   claims: onService("write"),
-  async handle(input, _caller, { naming }) {
+  async handle(input, caller, { naming }) {
     const service = keyOf(input);
     const intervalMs = await naming.ask("beat", {
+      caller: requesterOf(caller),
       service,
       ip: input.instance.ip,
       port: input.instance.port,
@@ -88,7 +95,7 @@ export const beat = operation({
     const { ip, port, cluster: clusterName } = input.instance;
     const registered = validate(instance, { ...input.full, ip, port, clusterName });
     checkTimings(registered);
-    await naming.ask("registerHeartbeat", { service, instance: registered });
+    await naming.ask("registerHeartbeat", { service, instance: registered, caller: requesterOf(caller) });
     return beatTimings(registered).intervalMs;
   },
 });

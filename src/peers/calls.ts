@@ -1,4 +1,4 @@
-import { type ErrorCode, type Outcome, ServerError } from "../base/errors.js";
+import { type ErrorCode, isOutcome, type Outcome, ServerError } from "../base/errors.js";
 import { packCallData } from "./call-data.js";
 import { dial } from "./dial.js";
 import type { Credentials } from "./handshake.js";
@@ -27,12 +27,23 @@ interface Line {
 
 const failed = (code: ErrorCode, message: string): Answer => ({ ok: false, failure: { code, message } });
 
+const isBytes = (value: unknown): boolean => value instanceof Uint8Array;
+const isRequest = (message: unknown): message is Request =>
+  Array.isArray(message) &&
+  typeof message[0] === "number" &&
+  typeof message[1] === "string" &&
+  isBytes(message[2]);
+const isResponse = (message: unknown): message is Response =>
+  Array.isArray(message) && isOutcome(message[1], isBytes);
+
+/** At either end, a message that is not in these forms closes the link. */
 export function answerCalls(
   link: Link,
   answer: (call: { from: string; handler: string; data: Uint8Array }, done: (answer: Answer) => void) => void,
 ): void {
   void link.receive((message) => {
-    const [id, handler, data] = message as Request;
+    if (!isRequest(message)) return link.close();
+    const [id, handler, data] = message;
     answer({ from: link.peer.nodeId, handler, data: new Uint8Array(data) }, (outcome) =>
       link.send([id, outcome] satisfies Response),
     );
@@ -84,7 +95,8 @@ export class Caller {
     void line.link.then(
       async (link) => {
         const reason = await link.receive((message) => {
-          const [id, answer] = message as Response;
+          if (!isResponse(message)) return link.close();
+          const [id, answer] = message;
           line.awaited.get(id)?.(answer.ok ? { ok: true, value: new Uint8Array(answer.value) } : answer);
         });
         this.lines.delete(key);

@@ -177,9 +177,8 @@ test("a key whose addition was not acked is still reported when it goes", async 
   assert.deepEqual(await fuzzyNews(rig, peer, 1000), ["DELETE_CONFIG a+G+public"]);
 });
 
-test("past the limits a fuzzy watch says so, and reports nothing gone that exists", async () => {
+async function rigPastMatchLimit() {
   const rig = new Rig();
-  const peer = new Peer();
   for (let from = 0; from <= MAX_MATCHES; from += 250) {
     const configs = Array.from({ length: 250 }, (_, n) => ({
       group: "G",
@@ -188,6 +187,24 @@ test("past the limits a fuzzy watch says so, and reports nothing gone that exist
     }));
     await rig.run(publishConfigs, { configs });
   }
+  return rig;
+}
+
+test("past the limit of names, a fuzzy watch hears of the removals that a snapshot brings, and of no others", async () => {
+  const [rig, leader] = [await rigPastMatchLimit(), await rigPastMatchLimit()];
+  const peer = new Peer();
+  assert.equal(await watch(rig, peer, "public>>*>>*"), "too-many-matches");
+  await told(rig, peer);
+  await leader.run(removeConfig, { group: "G", dataId: "c1" });
+  // These sort first, and push names that are followed out of the first part of the list.
+  for (const dataId of ["a1", "a2", "a3"]) await leader.publish(dataId, "x");
+  rig.installStateOf(leader);
+  assert.deepEqual(await fuzzyNews(rig, peer), ["DELETE_CONFIG c1+G+public", "CONFIG_CHANGED a1+G+public"]);
+});
+
+test("past the limits a fuzzy watch says so, and reports nothing gone that exists", async () => {
+  const rig = await rigPastMatchLimit();
+  const peer = new Peer();
   assert.equal(
     await watch(rig, peer, "public>>*>>*", { receivedGroupKeys: ["c999+G+public"] }),
     "too-many-matches",

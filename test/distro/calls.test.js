@@ -6,7 +6,7 @@ import { answerCalls, CALL_CHANNEL, Caller } from "#src/peers/calls.js";
 import { PeerListener } from "#src/peers/listener.js";
 import { credentials, recordingLog } from "../peers/support.js";
 
-/** Node "b" echoes, refuses, hangs or hangs up, as the handler's name says. */
+/** Node "b" echoes, refuses, garbles, hangs or hangs up, as the handler's name says. */
 async function withCallee(body) {
   let links = 0;
   const take = (link) => {
@@ -14,6 +14,7 @@ async function withCallee(body) {
     answerCalls(link, ({ from, handler, data }, done) => {
       if (handler === "echo") done({ ok: true, value: pack([from, unpack(data)]) });
       if (handler === "refuse") done({ ok: false, failure: { code: "conflict", message: "no" } });
+      if (handler === "garble") done({ ok: true, value: 2 ** 40 });
       if (handler === "hang-up") link.close();
     });
   };
@@ -57,6 +58,13 @@ test("a broken link fails its calls as of unknown outcome, and the next call dia
     assert.equal(await Promise.all([call("hang"), call("hang-up")]), ["outcome-unknown", "outcome-unknown"]);
     assert.equal(await call("echo"), ["a", null]);
     assert.is(links(), 2);
+  }));
+
+test("a malformed request or response closes its link and nothing else", () =>
+  withCallee(async (call, links) => {
+    assert.equal([await call(null), await call("garble")], ["outcome-unknown", "outcome-unknown"]);
+    assert.equal(await call("echo"), ["a", null]);
+    assert.is(links(), 3);
   }));
 
 test("a call for another node, with another secret, or too large is never run", () =>

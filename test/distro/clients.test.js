@@ -1,6 +1,7 @@
 import assert from "node:assert";
 import { test } from "uvu";
 import { SERVICES } from "./discovery.js";
+import { CALLER } from "./providers.js";
 import { allReady, commit, hostAt, keepListed, keepUnlisted, populate, story } from "./stories.js";
 
 const [ORDERS] = SERVICES;
@@ -144,9 +145,13 @@ story(
     commit(cluster, b, { type: "register", service: ORDERS, instance });
     cluster.until(() => world.lists(world.ready, [{ instance }]), 1000);
     const late = {};
-    c.run.send("registerHeartbeat", { service: ORDERS, instance: provider.instance }, (outcome) => {
-      late.outcome = outcome;
-    });
+    c.run.send(
+      "registerHeartbeat",
+      { service: ORDERS, instance: provider.instance, caller: CALLER },
+      (outcome) => {
+        late.outcome = outcome;
+      },
+    );
     assert.equal(cluster.outcomeOf(late).failure.code, "conflict");
     commit(cluster, b, { type: "deregister", service: ORDERS, ip: instance.ip, port: 80 });
     cluster.until(() => world.lists(), 1000);
@@ -206,6 +211,21 @@ story(
     cluster.until(() => world.lists() && world.holdsNothingElse());
   },
 );
+
+story("the owner of a forwarded heartbeat knows who sent it", 3, ({ cluster, world, nodes: [a, b] }) => {
+  const events = [];
+  Object.assign(b.run.trace, { enabled: true, emit: (event) => events.push(event) });
+  const providers = Array.from({ length: 30 }, () => world.http(a));
+  cluster.run(1000);
+  const owned = b.run.core.own.size;
+  for (const provider of providers) provider.exit(a);
+  cluster.run(1000);
+  assert.ok(owned > 0);
+  assert.deepEqual(
+    events.filter(({ caller }) => caller).map(({ type, caller }) => [type, caller]),
+    ["register", "deregister"].flatMap((type) => Array(owned).fill([type, CALLER])),
+  );
+});
 
 story("an instance that beats seldom outlives its node", 3, ({ cluster, world, nodes }) => {
   const metadata = {

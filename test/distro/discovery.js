@@ -18,6 +18,8 @@ export class Discovery {
   providers = [];
   /** Each is called as `(run, service, hosts)` with every list that a ready node pushes. */
   checks = new Set();
+  /** Sees each question and answer between nodes, and returns what is sent. */
+  tamper = (data) => data;
   pushes = 0;
   bytesSent = 0;
   bytesSaved = 0;

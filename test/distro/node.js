@@ -48,6 +48,7 @@ export class Run {
     });
     const log = { warn: (_fields, message) => node.warnings.push(message) };
     const surroundings = { ...state, status, log, trace: { enabled: false } };
+    this.trace = surroundings.trace;
     this.peers = new Peers(surroundings, (...call) => this.#carry(...call));
     this.naming = new NamingActor(surroundings, SETTINGS, {
       epoch: `${node.name}-${chance.below(2 ** 40).toString(36)}`,
@@ -131,9 +132,14 @@ export class Run {
     const from = this.peers.view.self;
     if (!nodes.some((node) => node.address === address && node.isUp) && world.refusesConnections)
       clock.after(1, () => settle(failed("unavailable")));
-    post(this.node, address, data, (node, question) => {
+    post(this.node, address, world.tamper(data), (node, question) => {
       const answer = (outcome) =>
-        post(node, this.node.address, outcome, (asker, copy) => asker.run === this && settle(copy));
+        post(
+          node,
+          this.node.address,
+          outcome.ok ? { ok: true, value: world.tamper(outcome.value) } : outcome,
+          (asker, copy) => asker.run === this && settle(copy),
+        );
       if (node.id === recipient) node.run.peers.answer(from, handler, question, replyTo(answer));
       else answer(failed("unavailable"));
     });

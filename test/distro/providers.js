@@ -1,6 +1,8 @@
 import { every } from "#src/base/clock.js";
 import { SETTINGS } from "./node.js";
 
+export const CALLER = { user: "shop", ip: "127.0.0.1" };
+
 class Provider {
   /** It means to be listed. */
   isAlive = true;
@@ -106,21 +108,25 @@ export class HttpProvider extends Provider {
   change(node = this.chooseNode()) {
     const version = ++this.version;
     this.isRegistered = false;
-    node?.run.send("registerHeartbeat", { service: this.service, instance: this.instance }, ({ ok }) => {
-      if (version === this.version) this.isRegistered = ok;
-    });
+    node?.run.send(
+      "registerHeartbeat",
+      { service: this.service, instance: this.instance, caller: CALLER },
+      ({ ok }) => {
+        if (version === this.version) this.isRegistered = ok;
+      },
+    );
   }
 
   exit(node = this.chooseNode()) {
     this.goSilent();
     const { service, ip, port } = this;
-    node?.run.send("deregisterHeartbeat", { service, ip, port });
+    node?.run.send("deregisterHeartbeat", { service, ip, port, caller: CALLER });
   }
 
   #beat() {
     const { service, ip, port } = this;
     if (!this.isRegistered) return this.change();
-    this.chooseNode()?.run.send("beat", { service, ip, port }, ({ value }) => {
+    this.chooseNode()?.run.send("beat", { service, ip, port, caller: CALLER }, ({ value }) => {
       if (value === undefined && this.isAlive) this.change();
     });
   }

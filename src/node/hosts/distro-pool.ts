@@ -1,9 +1,8 @@
-import { unpack } from "msgpackr";
 import type { Piscina } from "piscina";
 import { type Carrier, Peers } from "../../actors/distro-peers.js";
 import { type Outcome, ServerError } from "../../base/errors.js";
 import { PROTOCOL_VERSIONS } from "../../model/peer.js";
-import { packCallData } from "../../peers/call-data.js";
+import { packCallData, unpackCallData } from "../../peers/call-data.js";
 import { CALLS } from "../../runtime/protocols/distro.js";
 import type { HostContext, Hosted } from "./host.js";
 import { peerSecurity } from "./tls-peers.js";
@@ -47,7 +46,7 @@ export function hostPeers({ world, settings, consensus }: HostContext): Hosted &
     void pool
       .then((workers) => workers.run({ call: { address, ...question }, credentials }))
       .then(
-        (answer: Outcome<Uint8Array>) => done(answer.ok ? { ok: true, value: unpack(answer.value) } : answer),
+        (answer: Outcome<Uint8Array>) => done(answer.ok ? unpackCallData(answer.value) : answer),
         (error: unknown) => {
           if (!stopped) throw error;
         },
@@ -55,8 +54,10 @@ export function hostPeers({ world, settings, consensus }: HostContext): Hosted &
   };
   const peers = new Peers(world, carry);
   world.office.host(CALLS, {
-    called: ({ from, handler, data }, reply) =>
-      peers.answer(from, handler, unpack(data), {
+    called: ({ from, handler, data }, reply) => {
+      const asked = unpackCallData(data);
+      if (!asked.ok) throw ServerError.from(asked.failure);
+      peers.answer(from, handler, asked.value, {
         ok(value): void {
           try {
             reply.ok(packCallData(value));
@@ -66,7 +67,8 @@ export function hostPeers({ world, settings, consensus }: HostContext): Hosted &
           }
         },
         fail: (failure) => reply.fail(failure),
-      }),
+      });
+    },
   });
   return {
     peers,

@@ -5,6 +5,8 @@ import { acceptorThread } from "./thread.js";
 export interface FuzzySourceProtocol {
   /** What matches now. From then on the asker is told of every name that comes or goes. */
   matching(message: { acceptor: number; pattern: FuzzyName; limit: number }): FuzzyName[];
+  /** Those of these names that do not exist. */
+  absent(names: FuzzyName[]): FuzzyName[];
 }
 
 export function fuzzySourceAddress(kind: FuzzyKind): Address<FuzzySourceProtocol> {

@@ -2,10 +2,12 @@ import type { RemovalReason } from "../../model/client.js";
 import type { Instance } from "../../model/instance.js";
 import type { ClientDetail, NamingTotals, ServiceDetail, ServiceSummary } from "../../model/naming-views.js";
 import type { HostList, Selection, ServiceKey, ServiceName, ServiceNamePage } from "../../model/service.js";
+import type { Requester } from "../../model/trace.js";
 import type { Address } from "../mailbox.js";
 import { acceptorThread } from "./thread.js";
 
 interface Endpoint {
+  caller: Requester;
   service: ServiceKey;
   ip: string;
   port: number;
@@ -21,7 +23,7 @@ export interface NamingProtocol {
     named: { ip: string; port: number } | undefined;
   }): void;
   disconnect(message: { clientId: string; reason: RemovalReason | "moved" | "server-stopping" }): void;
-  registerHeartbeat(message: { service: ServiceKey; instance: Instance }): void;
+  registerHeartbeat(message: { service: ServiceKey; instance: Instance; caller: Requester }): void;
   deregisterHeartbeat(message: Endpoint): void;
   /** Answers with the interval in milliseconds, or with nothing for an instance that is not registered. */
   beat(message: Endpoint): number | undefined;
