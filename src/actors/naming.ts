@@ -87,7 +87,8 @@ export class NamingActor {
     this.core = new Naming(clock, epoch, settings.graceMs, {
       published: (effect): void => {
         const { kind } = effect.publication.client;
-        if (kind !== "tombstone" && trace.enabled) for (const facts of traceOf(effect)) trace.emit(facts);
+        if (kind !== "tombstone" && trace.enabled)
+          for (const facts of traceOf(effect, this.beats.caller)) trace.emit(facts);
         if (kind !== "persistent")
           for (const listener of this.publicationListeners) listener(effect.publication);
       },
@@ -172,11 +173,12 @@ export class NamingActor {
       deregister: ({ clientId, service, named }, reply) =>
         reply.ok(core.connections.deregister(clientId, service, named)),
       disconnect: ({ clientId, reason }) => core.connections.closed(clientId, reason),
-      registerHeartbeat: ({ service, instance }, reply) =>
-        this.beats.route(["register", service, instance], reply),
-      deregisterHeartbeat: ({ service, ip, port }, reply) =>
-        this.beats.route(["deregister", service, { ip, port }], reply),
-      beat: ({ service, ip, port }, reply) => this.beats.route(["beat", service, { ip, port }], reply),
+      registerHeartbeat: ({ service, instance, caller }, reply) =>
+        this.beats.route(["register", service, instance, caller], reply),
+      deregisterHeartbeat: ({ service, ip, port, caller }, reply) =>
+        this.beats.route(["deregister", service, { ip, port }, caller], reply),
+      beat: ({ service, ip, port, caller }, reply) =>
+        this.beats.route(["beat", service, { ip, port }, caller], reply),
       admitPersistent: ({ service, instance }, reply) => {
         core.checkKind(service, "persistent");
         reply.ok(core.checkRoom(service, [instance]));

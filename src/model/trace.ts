@@ -16,9 +16,17 @@ export type DisconnectReason =
   | "moved"
   | "server-stopping";
 
+/** Who sent a request, as the node that took it saw them. `user` is empty without a login. */
+export interface Requester {
+  user: string;
+  ip: string;
+}
+
 interface InstanceFacts extends InstanceAddress {
   service: ServiceName;
   clientId: string;
+  /** On the node that served the heartbeat request which caused this, whichever node it was sent to. */
+  caller?: Requester;
 }
 
 export type TraceFacts =

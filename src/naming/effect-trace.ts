@@ -1,13 +1,20 @@
 import { addressKey, type Instance, sameInstance } from "../model/instance.js";
 import { parseServiceKey } from "../model/service.js";
-import type { TraceFacts } from "../model/trace.js";
+import type { Requester, TraceFacts } from "../model/trace.js";
 import type { Effect } from "./registry.js";
 
 /** Tells an effect instance by instance. A new weight or new metadata counts as registering. */
-export function traceOf({ publication, before }: Effect): TraceFacts[] {
+export function traceOf({ publication, before }: Effect, caller?: Requester): TraceFacts[] {
   const { client, instances: after, reason } = publication;
   const service = parseServiceKey(publication.service.key);
-  const facts = ({ ip, port, cluster }: Instance) => ({ service, clientId: client.id, ip, port, cluster });
+  const facts = ({ ip, port, cluster }: Instance) => ({
+    service,
+    clientId: client.id,
+    ip,
+    port,
+    cluster,
+    ...(caller && { caller }),
+  });
   const previous = new Map(before.map((instance) => [addressKey(instance), instance]));
   const remaining = new Set(after.map(addressKey));
   const events: TraceFacts[] = [];

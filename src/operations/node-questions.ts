@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { ServerError } from "../base/errors.js";
 import type { Member, NodeId } from "../model/member.js";
 import type { Address, Mailbox } from "../runtime/mailbox.js";
@@ -13,6 +14,8 @@ import type { Services } from "./services.js";
 export interface NodeQuestion<Data = never, Answer = unknown> {
   /** Spoken between nodes: never change it. */
   name: string;
+  /** Checks what another node sends. A question that ignores its data needs none. */
+  data?: z.ZodType;
   answer(data: Data, services: Services): Promise<Answer>;
 }
 
@@ -24,15 +27,16 @@ export function answerQuestions(services: Services, questions: NodeQuestion[]): 
   const { office } = services;
   office.host(ANSWERER, {
     answer({ handler, data }, reply): void {
-      void (questions.find(({ name }) => name === handler) as NodeQuestion)
-        .answer(data as never, services)
-        .then(
-          (answer) => reply.ok(answer),
-          (error: unknown) => {
-            if (!(error instanceof ServerError)) throw error;
-            reply.fail(error);
-          },
-        );
+      const question = questions.find(({ name }) => name === handler) as NodeQuestion;
+      if (question.data?.safeParse(data).success === false)
+        throw new ServerError("invalid", `the question "${handler}" is malformed`);
+      void question.answer(data as never, services).then(
+        (answer) => reply.ok(answer),
+        (error: unknown) => {
+          if (!(error instanceof ServerError)) throw error;
+          reply.fail(error);
+        },
+      );
     },
   });
   for (const { name } of questions) office.mailbox(PEERS).tell("serve", { handler: name, address: ANSWERER });

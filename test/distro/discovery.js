@@ -14,6 +14,7 @@ const lineOf = ({ ip, healthy }) => `${ip} ${healthy}`;
  */
 export class Discovery {
   static faultyMs = 15_000;
+  static suiteSeeds = 10;
   services = SERVICES;
   providers = [];
   /** Each is called as `(run, service, hosts)` with every list that a ready node pushes. */

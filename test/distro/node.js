@@ -8,10 +8,9 @@ import { Pulse } from "#src/operations/pulse.js";
 import { NodeStatus } from "#src/runtime/node-status.js";
 import { NAMING, subscriptionsAddress } from "#src/runtime/protocols/naming.js";
 
-export const SETTINGS = {
-  ...Object.fromEntries(Object.entries(DISCOVERY_SETTINGS).map(([name, row]) => [name, row.default])),
-  acceptors: 1,
-};
+export const defaultsOf = (table) => Object.fromEntries(Object.entries(table).map(([name, row]) => [name, row.default]));
+
+export const SETTINGS = { ...defaultsOf(DISCOVERY_SETTINGS), acceptors: 1 };
 
 const EVERY_HOST = { clusters: "", healthyOnly: false };
 const failed = (code) => ({ ok: false, failure: { code, message: "simulated" } });
@@ -86,6 +85,7 @@ export class Run {
   }
 
   close(clientId, reason) {
+    this.connections.get(clientId)?.closed(clientId);
     if (!this.connections.delete(clientId)) return;
     this.acceptor.clock.after(0.1, () => this.mailbox.tell("disconnect", { clientId, reason }));
   }

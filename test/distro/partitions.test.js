@@ -1,8 +1,7 @@
 import assert from "node:assert";
 import { test } from "uvu";
 import { BACKLOG_PUBLICATIONS } from "#src/distro/feed.js";
-import { runSeed } from "../sim/run.js";
-import { Discovery, SERVICES } from "./discovery.js";
+import { SERVICES } from "./discovery.js";
 import { hostAt, keepListed, keepUnlisted, populate, story } from "./stories.js";
 
 function beatOnlyTo(provider, ...nodes) {
@@ -160,16 +159,5 @@ story(
     cluster.until(() => world.lists() && world.holdsNothingElse(), 10_000);
   },
 );
-
-test("providers and lists agree after random faults", () => {
-  for (let seed = 1; seed <= Number(process.env.DISCOVERY_SEEDS ?? 10); seed++) {
-    try {
-      runSeed(seed, Discovery);
-    } catch (error) {
-      error.message += ` (seed ${seed})`;
-      throw error;
-    }
-  }
-});
 
 test.run();

@@ -31,26 +31,27 @@ class Provider {
 export class GrpcProvider extends Provider {
   /** It does not reconnect before then. */
   awayUntilMs = 0;
+  /** The Python and Rust SDKs move only when they are cut off. */
+  obeysResets = true;
   #connections = 0;
 
   constructor(world, service, node, fields) {
     super(world, service, fields);
     this.connect(node);
-    this.timer = every(world.cluster.clock, world.cluster.chance.between(500, 3000), () => {
-      const next = !this.isConnected && world.cluster.nowMs >= this.awayUntilMs && world.anyReady();
-      if (next) this.connect(next);
-    });
+    this.timer = every(world.cluster.clock, world.cluster.chance.between(500, 3000), () => this.#reconnect());
   }
 
   get isConnected() {
     return this.run.isUp && this.run.connections.has(this.clientId);
   }
 
-  connect(node) {
+  /** `redoMs` later it registers again. */
+  connect(node, redoMs = 0) {
     this.run = node.run;
     this.clientId = `${this.ip}_${++this.#connections}`;
     this.run.connections.set(this.clientId, this);
-    this.change();
+    if (redoMs > 0) this.world.cluster.clock.after(redoMs, () => this.change());
+    else this.change();
   }
 
   change() {
@@ -63,6 +64,30 @@ export class GrpcProvider extends Provider {
   reset(awayMs) {
     this.awayUntilMs = this.world.cluster.nowMs + awayMs;
     this.run.close(this.clientId, "moved");
+  }
+
+  /** As the Java SDK: it opens the new connection, closes the old one, and registers at its next sweep. */
+  askToMove(address) {
+    const { world, run, clientId } = this;
+    const { clock, chance } = world.cluster;
+    clock.after(chance.spread(5, 200), () => {
+      const node = world.ready.find((one) => one.address === address);
+      if (!node || !this.obeysResets || clientId !== this.clientId) return;
+      this.connect(node, chance.between(1, 3000));
+      run.close(clientId, "moved");
+    });
+  }
+
+  /** A client notices at once that its connection was closed, and then tries the nodes in turn. */
+  closed(clientId) {
+    const { world } = this;
+    world.cluster.clock.after(world.cluster.chance.spread(5, 200), () => clientId === this.clientId && this.#reconnect());
+  }
+
+  #reconnect() {
+    const { world } = this;
+    const next = this.isAlive && !this.isConnected && world.cluster.nowMs >= this.awayUntilMs && world.anyReady();
+    if (next) this.connect(next);
   }
 
   /** Its connection is dead, which its node has yet to notice. */

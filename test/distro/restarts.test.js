@@ -1,6 +1,7 @@
 import assert from "node:assert";
 import { test } from "uvu";
 import { allReady, keepListed, keepUnlisted, populate, story } from "./stories.js";
+import { Writer } from "./writer.js";
 
 function holdBack(world, durationMs) {
   for (const provider of world.providers) provider.awayUntilMs = world.cluster.nowMs + durationMs;
@@ -110,7 +111,7 @@ for (const [how, end] of [
 }
 
 story(
-  "instances stay listed while one node, and then all, move to new addresses",
+  "instances stay listed, and writes work within 10 s, when one node and then all move to new addresses",
   3,
   ({ cluster, world, nodes }) => {
     keepListed(world, populate(world));
@@ -122,12 +123,55 @@ story(
       }
       for (const node of nodes) node.setSeeds({ addresses: nodes.map(({ address }) => address) });
       for (const node of movers) node.start();
+      const writer = new Writer(cluster, "127.9.9.9", () => movers[0]);
+      cluster.until(() => writer.acknowledged.length > 0, 10_000);
+      writer.finish();
       allReady(cluster);
       world.grpc(movers[0]);
       cluster.until(() => world.lists(), 10_000);
     }
   },
 );
+
+for (const size of [1, 3]) {
+  story(
+    `when one, and then all, of ${size} return where no name leads for 30 s, writes work within 10 s of the names`,
+    size,
+    ({ cluster, nodes, network }) => {
+      const [{ clusterId }] = nodes.map(({ status }) => status);
+      const writer = new Writer(cluster, "127.9.9.9", () => nodes[0]);
+      for (const movers of [nodes.slice(0, 1), nodes]) {
+        for (const node of movers) node.kill();
+        network.drops = (from, to) => movers.includes(from) || movers.includes(to);
+        for (const node of movers) node.start();
+        cluster.run(30_000);
+        network.heal();
+        const before = writer.acknowledged.length;
+        cluster.until(() => writer.acknowledged.length > before, 10_000);
+      }
+      writer.finish();
+      for (const { status } of nodes) assert.equal(status.clusterId, clusterId);
+    },
+  );
+}
+
+story("no instance leaves a list while two of three nodes are stopped, killed and started at random", 3, ({ cluster, world, nodes: [, ...mortals] }) => {
+  const { chance } = cluster;
+  const beaters = Array.from({ length: 20 }, () => {
+    const metadata = { "preserved.heart.beat.interval": `${Math.round(chance.between(2000, 7000))}` };
+    return world.http(world.anyReady(), undefined, { metadata });
+  });
+  keepListed(world, [...beaters, ...populate(world, 1)]);
+  for (let step = 0; step < 12; step++) {
+    const node = chance.pick(mortals);
+    if (!node.isUp) node.start();
+    else if (chance.odds(0.4)) node.run.stop();
+    else node[chance.pick(["kill", "cutPower"])]();
+    cluster.run(chance.spread(100, 20_000));
+  }
+  for (const node of mortals) if (!node.isUp) node.start();
+  cluster.until(() => world.ready.length === 3 && world.lists() && world.holdsNothingElse(), 45_000);
+});
 
 story(
   "a node that lost its disk is ready only once it lists everything",

@@ -6,8 +6,8 @@ import { Discovery } from "./discovery.js";
 /** `DISCOVERY_SEEDS=200` tells each story 200 times over. */
 const SEEDS = Number(process.env.DISCOVERY_SEEDS ?? 1);
 
-export function settled(size, seed) {
-  const cluster = new SimCluster({ seed, Workload: Discovery, clockDrift: 0.01 });
+export function settled(size, seed, Workload = Discovery) {
+  const cluster = new SimCluster({ seed, Workload, clockDrift: 0.01 });
   cluster.network.encodes = false;
   for (const node of cluster.add(size)) node.start();
   allReady(cluster);
@@ -20,12 +20,12 @@ export function allReady(cluster) {
 }
 
 /** A test on a settled cluster, for several seeds. Its nodes come in a different order of roles each time. */
-export function story(title, size, tell) {
-  test(title, () => {
+export function story(title, size, tell, Workload) {
+  test(title, async () => {
     for (let seed = 1; seed <= SEEDS; seed++) {
-      const cluster = settled(size, seed);
+      const cluster = settled(size, seed, Workload);
       try {
-        tell({ cluster, world: cluster.workload, nodes: cluster.nodes, network: cluster.network });
+        await tell({ cluster, world: cluster.workload, nodes: cluster.nodes, network: cluster.network });
       } catch (error) {
         error.message += ` (seed ${seed}, at ${Math.round(cluster.nowMs)} ms)`;
         throw error;

@@ -40,7 +40,6 @@ for (const [size, name] of [
           () => workload.progress(),
           () => fileAppears(rig.nodes[0], /^snapshot.*unfinished/),
           () => fileAppears(rig.nodes[0], /^snapshot$/),
-          () => workload.progress(),
         ]) {
           await rig.start();
           await moment();

@@ -6,7 +6,7 @@ import * as assert from "uvu/assert";
 import { CHECKPOINT_NAME } from "#src/storage/checkpoint-file.js";
 import { addressesOf, connectNaming, service } from "../support/naming.js";
 import { metric } from "../support/server.js";
-import { patiently, withRig } from "./rig.js";
+import { neverMissed, patiently, withRig } from "./rig.js";
 
 const ORDERS = service("orders");
 const IP = "127.0.0.7";
@@ -52,15 +52,6 @@ function listed(nodes, ports) {
   });
 }
 
-/** Every list that a subscriber was sent holds each of these once, healthy. */
-function neverMissed({ lists }, ports) {
-  assert.ok(lists.length > 0);
-  for (const { hosts } of lists) {
-    const shown = hosts.filter(({ port, healthy }) => healthy && ports.includes(port));
-    assert.equal(addressesOf({ hosts: shown }), at(...ports));
-  }
-}
-
 test("a standalone node that is stopped or killed lists its providers until their grace ends", () =>
   withNodes(
     1,
@@ -80,8 +71,8 @@ test("a standalone node that is stopped or killed lists its providers until thei
     },
   ));
 
-test("providers stay listed, with their overrides, through a move, a rolling restart and a lost disk", () =>
-  withNodes(3, {}, async ({ rig, provide, subscribe }) => {
+test("providers stay listed, with their overrides, through a move, a rolling restart, a lost disk and the death of all nodes", () =>
+  withNodes(3, { MUSTER_CHECKPOINT_MS: "100" }, async ({ rig, provide, subscribe }) => {
     const [a, b, c] = rig.nodes;
     const beaters = Array.from({ length: 20 }, (_, index) => 100 + index);
     const everyone = [1, ...beaters];
@@ -125,6 +116,18 @@ test("providers stay listed, with their overrides, through a move, a rolling res
 
     await provider.close();
     await listed(rig.nodes, beaters);
+
+    await Promise.all(rig.nodes.map((node, index) => provide(node, index + 2, { last: `word-${index}` })));
+    await beatAll();
+    await patiently(() => {
+      for (const { dataDir } of rig.nodes) {
+        const saved = readFileSync(join(dataDir, CHECKPOINT_NAME), "latin1");
+        assert.ok(rig.nodes.every((_, index) => saved.includes(`word-${index}`)));
+      }
+    });
+    await rig.kill();
+    await rig.start();
+    for (const node of rig.nodes) neverMissed(await subscribe(node), [2, 3, 4, ...beaters]);
   }));
 
 test("a cut link is bridged, a partition heals, and a dead node's providers go after their grace", () =>
@@ -164,19 +167,6 @@ test("a cut link is bridged, a partition heals, and a dead node's providers go a
     await listed([c], [3, 4, 5, 6]);
     await expire(true);
     await subscriber.pushed(at(3, 6));
-  }));
-
-test("after all nodes are killed, the first list from each is whole", () =>
-  withNodes(3, { MUSTER_CHECKPOINT_MS: "100" }, async ({ rig, provide, subscribe }) => {
-    await Promise.all(rig.nodes.map((node, index) => provide(node, index + 1)));
-    await listed(rig.nodes, [1, 2, 3]);
-    await patiently(() => {
-      for (const { dataDir } of rig.nodes)
-        assert.ok(readFileSync(join(dataDir, CHECKPOINT_NAME), "latin1").split(IP).length > 3);
-    });
-    await rig.kill();
-    await rig.start();
-    for (const node of rig.nodes) neverMissed(await subscribe(node), [1, 2, 3]);
   }));
 
 test.run();

@@ -1,13 +1,22 @@
-import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { eventually } from "../support/eventually.js";
+import { suite } from "../support/uvu.js";
 import { NodeClient, withClient } from "./requests.js";
-import { patiently, raftMetric, withRig } from "./rig.js";
+import { openRig, patiently, raftMetric } from "./rig.js";
 
 const EPHEMERAL = "InstanceRequest";
 
-test("after a restart of the cluster, each node's first answer lists every persistent instance", () =>
-  withRig(3, async (rig) => {
+const test = suite("persistent instances on three nodes");
+let rig;
+
+test.before(async () => {
+  rig = await openRig(3);
+  for (const node of rig.nodes) node.env.MUSTER_SNAPSHOT_AFTER_KB = "512";
+  await rig.start();
+});
+test.after(() => rig.close());
+
+test("after a restart of the cluster, each node's first answer lists every persistent instance", async () => {
     const expected = {};
     const register = async (client, name, metadata) => {
       await client.register("orders", name, metadata);
@@ -21,8 +30,7 @@ test("after a restart of the cluster, each node's first answer lists every persi
     };
     const snapshots = () => Promise.all(rig.nodes.map((node) => raftMetric(node, "snapshot_index")));
 
-    for (const node of rig.nodes) node.env.MUSTER_SNAPSHOT_AFTER_KB = "512";
-    const [node] = await rig.start();
+    const [node] = rig.nodes;
     await withClient(node, async (client) => {
       for (let at = 0; at < 100; at++) await register(client, `i${at}`, { zone: "a" });
       for (let at = 0; at < 100; at += 10) await register(client, `i${at}`, { zone: "b", edited: "yes" });
@@ -39,11 +47,10 @@ test("after a restart of the cluster, each node's first answer lists every persi
       await client.register("orders", "i10", {});
       assert.equal(await client.instances("orders"), { ...expected, i10: {} });
     });
-  }));
+});
 
-test("a service is ephemeral or persistent, and after a race every node has the same kind", () =>
-  withRig(3, async (rig) => {
-    const clients = (await rig.start()).map((node) => new NodeClient(node));
+test("a service is ephemeral or persistent, and after a race every node has the same kind", async () => {
+    const clients = rig.nodes.map((node) => new NodeClient(node));
     const [a, b] = clients;
     await Promise.all(clients.map((client) => client.connect()));
 
@@ -71,6 +78,6 @@ test("a service is ephemeral or persistent, and after a race every node has the 
         await eventually(async () => assert.equal(await client.currentInstances(service), { ephemeral: {} }));
       }
     }
-  }));
+});
 
 test.run();

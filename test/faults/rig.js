@@ -20,6 +20,7 @@ class Rig {
   nodes = [];
   proxies = [];
   #isCut = () => false;
+  #isRefused = () => false;
 
   async add(port, clusterPort, members) {
     const node = new ServerProcess({
@@ -34,6 +35,7 @@ class Rig {
     });
     node.clusterPort = clusterPort;
     const filter = (connection, direction, bytes) => {
+      if (this.#isRefused(node)) return connection.cut();
       // A dialer names itself and its channel in its first frame.
       if (direction === "request") {
         connection.isControl ||= bytes.includes("raft-control");
@@ -54,12 +56,17 @@ class Rig {
     this.#isCut = isCut;
   }
 
+  /** Resets every connection to the cluster port of a node for which `isRefused(node)`. */
+  refuse(isRefused) {
+    this.#isRefused = isRefused;
+  }
+
   isolate(...side) {
     this.cut((from, to) => side.includes(from) !== side.includes(to));
   }
 
   heal() {
-    this.#isCut = () => false;
+    this.#isCut = this.#isRefused = () => false;
     this.resetLinks(({ lostBytes }) => lostBytes);
   }
 
@@ -79,6 +86,11 @@ class Rig {
 
   kill(nodes = this.nodes) {
     return Promise.all(nodes.map((node) => node.child && node.stop("SIGKILL")));
+  }
+
+  async close() {
+    await this.kill();
+    await Promise.all(this.proxies.map((proxy) => proxy.close()));
   }
 
   leader(among = this.nodes) {
@@ -103,20 +115,34 @@ class Rig {
   }
 }
 
-/** Runs `body` with nodes that are not started yet. One node is a standalone. A failure shows their logs. */
-export async function withRig(size, body) {
+/** Its nodes are not started yet. One node is a standalone. */
+export async function openRig(size) {
   const spare = await choosePortSets("127.0.0.1", size * 2);
   const ports = spare.splice(0, size);
   const members = size > 1 ? ports.map((port) => `127.0.0.1:${port}`).join() : undefined;
   const rig = new Rig();
+  for (const port of ports) await rig.add(port, spare.pop(), members);
+  return rig;
+}
+
+/** A failure of `body` shows the nodes' logs. */
+export async function withRig(size, body) {
+  const rig = await openRig(size);
   try {
-    for (const port of ports) await rig.add(port, spare.pop(), members);
     await body(rig);
   } catch (error) {
     for (const { address, output } of rig.nodes) console.error(`--- ${address}\n${output.slice(-4000)}`);
     throw error;
   } finally {
-    await rig.kill();
-    await Promise.all(rig.proxies.map((proxy) => proxy.close()));
+    await rig.close();
+  }
+}
+
+/** Every list that a subscriber was sent holds each of these ports once, healthy. */
+export function neverMissed({ lists }, ports) {
+  assert.ok(lists.length > 0);
+  for (const { hosts } of lists) {
+    const shown = hosts.filter(({ port, healthy }) => healthy && ports.includes(port));
+    assert.equal(shown.map(({ port }) => port).sort(), ports.toSorted());
   }
 }

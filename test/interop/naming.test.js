@@ -11,7 +11,7 @@ import {
   query,
   subscribe,
 } from "./support/checks.js";
-import { loseEverything } from "./support/nodes.js";
+import { killOnceSaved, loseEverything } from "./support/nodes.js";
 import { Sdk } from "./support/sdk.js";
 import { interopSuite } from "./support/suite.js";
 
@@ -184,6 +184,7 @@ allSdks("a killed application's instance is withdrawn", async ({ sdks, address, 
 
 const RESTARTS = {
   "a clean stop": (node) => node.restart("SIGTERM"),
+  "a kill": killOnceSaved,
   "a crash that loses the disk": loseEverything,
 };
 
@@ -200,7 +201,7 @@ for (const [outage, restart] of Object.entries(RESTARTS)) {
     for (const listener of listeners) await pushed(listener, ports);
     const heardBefore = listeners.map(({ events }) => events.length);
 
-    await restart(node);
+    await restart(node, name, ports.length);
 
     const newcomer = await sdks[0].naming(node.address);
     await listed(newcomer, name, ports);

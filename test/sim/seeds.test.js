@@ -7,7 +7,7 @@ const SEEDS = 60;
 
 for (const [name, Workload] of Object.entries(WORKLOADS)) {
   test(`the ${name} workload keeps its promises under random faults`, () => {
-    for (let seed = 1; seed <= SEEDS; seed++) {
+    for (let seed = 1; seed <= (Workload.suiteSeeds ?? SEEDS); seed++) {
       try {
         runSeed(seed, Workload);
       } catch (error) {

@@ -1,15 +1,9 @@
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
 import { httpAt, ok } from "../access/support.js";
+import { bytesIn } from "../support/server.js";
 
 const SAMPLE_MS = 5000;
 const SAMPLES_PER_LINE = 12;
-
-function bytesIn(directory) {
-  return readdirSync(directory, { recursive: true })
-    .map((name) => statSync(join(directory, name), { throwIfNoEntry: false })?.blocks ?? 0)
-    .reduce((sum, blocks) => sum + blocks * 512, 0);
-}
 
 async function measure(survivor, nodes) {
   const { text } = await ok(httpAt(survivor)("GET /actuator/prometheus"));

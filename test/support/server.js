@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startServer } from "muster-registry";
@@ -9,6 +9,13 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 /** An empty folder that goes when the tests end. */
 export function temporaryDirectory() {
   return mkdtempSync(join(scratch, "d"));
+}
+
+/** What a folder takes on the disk, while its files come and go. */
+export function bytesIn(directory) {
+  return readdirSync(directory, { recursive: true })
+    .map((name) => statSync(join(directory, name), { throwIfNoEntry: false })?.blocks ?? 0)
+    .reduce((sum, blocks) => sum + blocks * 512, 0);
 }
 
 /** A quiet embedded node on free ports and a new data directory. It connects to no instance unless asked to. */

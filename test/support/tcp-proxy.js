@@ -3,7 +3,8 @@ import net from "node:net";
 
 /**
  * Forwards a loopback port to another. `filter(connection, direction, bytes)` returns what to pass on,
- * or nothing to swallow it. `connection` is an object of its own for each one, with `cut()`.
+ * or nothing to swallow it. `connection` is an object of its own for each one, with `cut()`, and with
+ * `abandon()`, which closes the client's side alone. Setting the proxy's `targetPort` redirects new connections.
  */
 export async function startProxy({
   port = 0,
@@ -12,12 +13,15 @@ export async function startProxy({
 }) {
   const connections = new Set();
   const server = net.createServer({ noDelay: true }, (client) => {
-    const target = net.connect({ host: "127.0.0.1", port: targetPort, noDelay: true });
+    const target = net.connect({ host: "127.0.0.1", port: proxy.targetPort, noDelay: true });
     const connection = {
       cut() {
         client.destroy();
         target.destroy();
         connections.delete(connection);
+      },
+      abandon() {
+        client.removeAllListeners().on("error", () => {}).destroy();
       },
     };
     connections.add(connection);
@@ -33,7 +37,8 @@ export async function startProxy({
     }
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
-  return {
+  const proxy = {
+    targetPort,
     port: server.address().port,
     connections,
     close() {
@@ -41,4 +46,5 @@ export async function startProxy({
       return new Promise((resolve) => server.close(resolve));
     },
   };
+  return proxy;
 }

@@ -1,6 +1,8 @@
-import { rm } from "node:fs/promises";
+import { readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
 import * as assert from "uvu/assert";
 import { choosePortSets } from "#src/node/ports.js";
+import { CHECKPOINT_NAME } from "#src/storage/checkpoint-file.js";
 import { eventually } from "../../support/eventually.js";
 import { ServerProcess, startProcess, startProcesses } from "../../support/process.js";
 import { metric } from "../../support/server.js";
@@ -35,6 +37,13 @@ export async function loseEverything(node) {
   await node.stop("SIGKILL");
   await rm(node.dataDir, { recursive: true });
   await node.spawn().ready();
+}
+
+/** Kills and starts a node once its checkpoint holds a service's providers. It is a few seconds behind them. */
+export async function killOnceSaved(node, service, providers) {
+  const saved = () => readFile(join(node.dataDir, CHECKPOINT_NAME), "latin1");
+  if (!LAUNCHER) await eventually(async () => assert.ok((await saved()).split(`@@${service}`).length > providers));
+  await node.restart("SIGKILL");
 }
 
 /** HTTP clients also poll, so only Muster's count of acks shows that a change reached one by push. */

@@ -1,3 +1,4 @@
+import { Discovery } from "../../distro/discovery.js";
 import { Configs } from "./configs.js";
 import { Instances } from "./instances.js";
 import { Ledger } from "./ledger.js";
@@ -11,5 +12,6 @@ import { Ledger } from "./ledger.js";
  * - `act(node)` does something that a client might, on a running node.
  * - `verify()` runs once the faults have ended and the cluster has settled. It may run the cluster on.
  * - `static faultyMs`, if given, is how long the faults last.
+ * - `static suiteSeeds`, if given, is how many seeds `npm test` can afford.
  */
-export const WORKLOADS = { configs: Configs, instances: Instances, ledger: Ledger };
+export const WORKLOADS = { configs: Configs, discovery: Discovery, instances: Instances, ledger: Ledger };
