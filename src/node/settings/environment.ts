@@ -17,6 +17,12 @@ function readSecretFile(variable: string, path: string): string {
   }
 }
 
+/** The variable, or else the content of the file that the one ending in _FILE names. */
+export function secretIn(variables: NodeJS.ProcessEnv, variable: string): string | undefined {
+  const file = variables[`${variable}_FILE`];
+  return variables[variable] || (file ? readSecretFile(`${variable}_FILE`, file) : undefined);
+}
+
 /** A flag beats its variable. An empty variable is an unset one, as Compose files leave them. */
 export function optionsFrom(flags: Record<string, unknown>, variables: NodeJS.ProcessEnv): ServerOptions {
   const options: Record<string, unknown> = {};
