@@ -9,6 +9,7 @@ import { configCommand } from "./config.js";
 import { devCommand } from "./dev.js";
 import { doctorCommand } from "./doctor.js";
 import { exitCodeOf } from "./everyday.js";
+import { migrateCommand } from "./migrate.js";
 import { namespaceCommand } from "./namespace.js";
 import { serveCommand } from "./serve.js";
 import { instanceCommand, serviceCommand } from "./service.js";
@@ -28,6 +29,7 @@ program
   .addCommand(backupCommand())
   .addCommand(restoreCommand())
   .addCommand(doctorCommand())
+  .addCommand(migrateCommand())
   .addCommand(resetPasswordCommand())
   .addCommand(benchCommand());
 
