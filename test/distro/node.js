@@ -8,7 +8,8 @@ import { Pulse } from "#src/operations/pulse.js";
 import { NodeStatus } from "#src/runtime/node-status.js";
 import { NAMING, subscriptionsAddress } from "#src/runtime/protocols/naming.js";
 
-export const defaultsOf = (table) => Object.fromEntries(Object.entries(table).map(([name, row]) => [name, row.default]));
+export const defaultsOf = (table) =>
+  Object.fromEntries(Object.entries(table).map(([name, row]) => [name, row.default]));
 
 export const SETTINGS = { ...defaultsOf(DISCOVERY_SETTINGS), acceptors: 1 };
 

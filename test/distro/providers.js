@@ -81,12 +81,16 @@ export class GrpcProvider extends Provider {
   /** A client notices at once that its connection was closed, and then tries the nodes in turn. */
   closed(clientId) {
     const { world } = this;
-    world.cluster.clock.after(world.cluster.chance.spread(5, 200), () => clientId === this.clientId && this.#reconnect());
+    world.cluster.clock.after(
+      world.cluster.chance.spread(5, 200),
+      () => clientId === this.clientId && this.#reconnect(),
+    );
   }
 
   #reconnect() {
     const { world } = this;
-    const next = this.isAlive && !this.isConnected && world.cluster.nowMs >= this.awayUntilMs && world.anyReady();
+    const next =
+      this.isAlive && !this.isConnected && world.cluster.nowMs >= this.awayUntilMs && world.anyReady();
     if (next) this.connect(next);
   }
 

@@ -155,23 +155,27 @@ for (const size of [1, 3]) {
   );
 }
 
-story("no instance leaves a list while two of three nodes are stopped, killed and started at random", 3, ({ cluster, world, nodes: [, ...mortals] }) => {
-  const { chance } = cluster;
-  const beaters = Array.from({ length: 20 }, () => {
-    const metadata = { "preserved.heart.beat.interval": `${Math.round(chance.between(2000, 7000))}` };
-    return world.http(world.anyReady(), undefined, { metadata });
-  });
-  keepListed(world, [...beaters, ...populate(world, 1)]);
-  for (let step = 0; step < 12; step++) {
-    const node = chance.pick(mortals);
-    if (!node.isUp) node.start();
-    else if (chance.odds(0.4)) node.run.stop();
-    else node[chance.pick(["kill", "cutPower"])]();
-    cluster.run(chance.spread(100, 20_000));
-  }
-  for (const node of mortals) if (!node.isUp) node.start();
-  cluster.until(() => world.ready.length === 3 && world.lists() && world.holdsNothingElse(), 45_000);
-});
+story(
+  "no instance leaves a list while two of three nodes are stopped, killed and started at random",
+  3,
+  ({ cluster, world, nodes: [, ...mortals] }) => {
+    const { chance } = cluster;
+    const beaters = Array.from({ length: 20 }, () => {
+      const metadata = { "preserved.heart.beat.interval": `${Math.round(chance.between(2000, 7000))}` };
+      return world.http(world.anyReady(), undefined, { metadata });
+    });
+    keepListed(world, [...beaters, ...populate(world, 1)]);
+    for (let step = 0; step < 12; step++) {
+      const node = chance.pick(mortals);
+      if (!node.isUp) node.start();
+      else if (chance.odds(0.4)) node.run.stop();
+      else node[chance.pick(["kill", "cutPower"])]();
+      cluster.run(chance.spread(100, 20_000));
+    }
+    for (const node of mortals) if (!node.isUp) node.start();
+    cluster.until(() => world.ready.length === 3 && world.lists() && world.holdsNothingElse(), 45_000);
+  },
+);
 
 story(
   "a node that lost its disk is ready only once it lists everything",

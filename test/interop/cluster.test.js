@@ -57,35 +57,39 @@ eachSdk(
   { since: "2.0" },
 );
 
-allSdks("an instance is listed once throughout when its provider changes node before the first one notices", async ({ sdks, nodes: [a, b, c], name }) => {
-  const grpcSdks = sdks.filter((sdk) => !sdk.version.startsWith("1."));
-  const ports = grpcSdks.map((_, index) => 8001 + index);
-  const port = await freePort();
-  const proxy = await startProxy({ port: port + GRPC_PORT_OFFSET, targetPort: a.port + GRPC_PORT_OFFSET });
-  try {
-    const providers = await Promise.all(grpcSdks.map((sdk) => sdk.naming(`127.0.0.1:${port}`)));
-    for (const [index, provider] of providers.entries()) await provider.registerInstance(name, instance(ports[index]));
-    const listeners = await Promise.all(
-      grpcSdks.map(async (sdk, index) => subscribe(sdk, await sdk.naming([b, c][index % 2].address), name)),
-    );
-    for (const listener of listeners) await pushed(listener, ports);
-    const heardBefore = listeners.map(({ events }) => events.length);
+allSdks(
+  "an instance is listed once throughout when its provider changes node before the first one notices",
+  async ({ sdks, nodes: [a, b, c], name }) => {
+    const grpcSdks = sdks.filter((sdk) => !sdk.version.startsWith("1."));
+    const ports = grpcSdks.map((_, index) => 8001 + index);
+    const port = await freePort();
+    const proxy = await startProxy({ port: port + GRPC_PORT_OFFSET, targetPort: a.port + GRPC_PORT_OFFSET });
+    try {
+      const providers = await Promise.all(grpcSdks.map((sdk) => sdk.naming(`127.0.0.1:${port}`)));
+      for (const [index, provider] of providers.entries())
+        await provider.registerInstance(name, instance(ports[index]));
+      const listeners = await Promise.all(
+        grpcSdks.map(async (sdk, index) => subscribe(sdk, await sdk.naming([b, c][index % 2].address), name)),
+      );
+      for (const listener of listeners) await pushed(listener, ports);
+      const heardBefore = listeners.map(({ events }) => events.length);
 
-    const abandoned = [...proxy.connections];
-    proxy.targetPort = b.port + GRPC_PORT_OFFSET;
-    for (const connection of abandoned) connection.abandon();
-    await eventually(() => assert.not.ok(abandoned.some((one) => proxy.connections.has(one))), 60_000);
-    // A change after the old connections have expired brings every listener a list that shows their effect.
-    await (await sdks.at(-1).naming(a.address)).registerInstance(name, instance(9000));
-    for (const listener of listeners) await pushed(listener, [...ports, 9000]);
-    assertNeverMissing(listeners, heardBefore, ports);
+      const abandoned = [...proxy.connections];
+      proxy.targetPort = b.port + GRPC_PORT_OFFSET;
+      for (const connection of abandoned) connection.abandon();
+      await eventually(() => assert.not.ok(abandoned.some((one) => proxy.connections.has(one))), 60_000);
+      // A change after the old connections have expired brings every listener a list that shows their effect.
+      await (await sdks.at(-1).naming(a.address)).registerInstance(name, instance(9000));
+      for (const listener of listeners) await pushed(listener, [...ports, 9000]);
+      assertNeverMissing(listeners, heardBefore, ports);
 
-    await Promise.all(providers.map((provider) => provider.shutDown()));
-    for (const listener of listeners) await pushed(listener, [9000]);
-  } finally {
-    await proxy.close();
-  }
-});
+      await Promise.all(providers.map((provider) => provider.shutDown()));
+      for (const listener of listeners) await pushed(listener, [9000]);
+    } finally {
+      await proxy.close();
+    }
+  },
+);
 
 allSdks("listeners keep up while each node in turn is killed", async ({ sdks, nodes, name }) => {
   const configs = await Promise.all(sdks.map((sdk) => sdk.config(addressesOf(nodes))));

@@ -21,7 +21,10 @@ export async function startProxy({
         connections.delete(connection);
       },
       abandon() {
-        client.removeAllListeners().on("error", () => {}).destroy();
+        client
+          .removeAllListeners()
+          .on("error", () => {})
+          .destroy();
       },
     };
     connections.add(connection);

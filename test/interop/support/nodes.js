@@ -42,7 +42,8 @@ export async function loseEverything(node) {
 /** Kills and starts a node once its checkpoint holds a service's providers. It is a few seconds behind them. */
 export async function killOnceSaved(node, service, providers) {
   const saved = () => readFile(join(node.dataDir, CHECKPOINT_NAME), "latin1");
-  if (!LAUNCHER) await eventually(async () => assert.ok((await saved()).split(`@@${service}`).length > providers));
+  if (!LAUNCHER)
+    await eventually(async () => assert.ok((await saved()).split(`@@${service}`).length > providers));
   await node.restart("SIGKILL");
 }
 
