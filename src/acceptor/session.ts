@@ -1,8 +1,8 @@
 import type { Socket } from "node:net";
-import type { Writable } from "node:stream";
 import type { Clock, Timer } from "../base/clock.js";
 import type { DisconnectReason } from "../model/trace.js";
 import { type Connection, callerIp } from "../operations/caller.js";
+import type { Frame } from "../wire/frame.js";
 import type { Push } from "../wire/push.js";
 
 export interface Setup {
@@ -10,6 +10,10 @@ export interface Setup {
   clientVersion: string;
   labels: ReadonlyMap<string, string>;
   takesDeltas: boolean;
+}
+
+export interface PushStream {
+  write(frame: Frame, written: () => void): void;
 }
 
 interface UnackedPush {
@@ -39,7 +43,7 @@ export class Session implements Connection {
   /** Set while we have asked it to go. Its close is then our doing, and must not unlist its instances. */
   move: { insisted: boolean; timer: Timer } | undefined;
 
-  private stream: Writable | undefined;
+  private stream: PushStream | undefined;
   private unsentBytes = 0;
   private readonly unacked = new Map<string, UnackedPush>();
   private readonly awaitingSetup = new Set<() => void>();
@@ -61,7 +65,7 @@ export class Session implements Connection {
   }
 
   /** A repeated setup changes nothing, unless the first stream has ended. */
-  setUp(stream: Writable, setup: Setup): void {
+  setUp(stream: PushStream, setup: Setup): void {
     this.stream ??= stream;
     if (!this.hasSetUp) {
       this.hasSetUp = true;
@@ -73,10 +77,9 @@ export class Session implements Connection {
     for (const resume of this.awaitingSetup) resume();
   }
 
-  streamEnded(stream: Writable): void {
+  streamEnded(stream: PushStream): void {
     if (this.stream !== stream) return;
     this.stream = undefined;
-    // grpc-js never calls back the writes of a cancelled stream.
     this.unsentBytes = 0;
   }
 
@@ -93,17 +96,17 @@ export class Session implements Connection {
     });
   }
 
-  push({ id, payload }: Push, ackTimeoutMs: number, settled: (acked: boolean) => void): void {
+  push({ id, frame }: Push, ackTimeoutMs: number, settled: (acked: boolean) => void): void {
     const { stream } = this;
     if (!stream || this.blocked) {
       settled(false);
       return;
     }
     this.unacked.set(id, { settled, timer: this.clock.after(ackTimeoutMs, () => this.settle(id, false)) });
-    const { length } = payload;
-    this.unsentBytes += length;
-    stream.write(payload, () => {
-      if (this.stream === stream) this.unsentBytes -= length;
+    const { bytes } = frame;
+    this.unsentBytes += bytes;
+    stream.write(frame, () => {
+      if (this.stream === stream) this.unsentBytes -= bytes;
     });
   }
 

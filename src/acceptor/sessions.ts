@@ -1,12 +1,11 @@
 import type { Socket } from "node:net";
-import type { Writable } from "node:stream";
 import { every, type Timer } from "../base/clock.js";
 import { splitAddress } from "../model/node-address.js";
 import type { DisconnectReason } from "../model/trace.js";
 import type { Services } from "../operations/services.js";
 import type { Move } from "../runtime/protocols/connection-views.js";
 import { encodePush } from "../wire/push.js";
-import { Session, type Setup } from "./session.js";
+import { type PushStream, Session, type Setup } from "./session.js";
 
 export interface SessionSettings {
   silenceMs: number;
@@ -63,7 +62,7 @@ export class Sessions {
     });
   }
 
-  setUp(session: Session, stream: Writable, setup: Setup): void {
+  setUp(session: Session, stream: PushStream, setup: Setup): void {
     const isFirst = !session.hasSetUp;
     session.setUp(stream, setup);
     if (!isFirst) return;

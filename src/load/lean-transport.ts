@@ -2,9 +2,7 @@ import { EventEmitter } from "node:events";
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
 import { ClientError } from "../client/errors.js";
 import { type Carrier, type MessageStream, WINDOW_BYTES } from "../client/transport.js";
-
-/** A gRPC message follows a compression flag, which stays 0 as none is offered, and its length. */
-const PREFIX_BYTES = 5;
+import { PREFIX_BYTES } from "../wire/frame.js";
 
 function frame(message: Buffer): Buffer {
   const framed = Buffer.allocUnsafe(PREFIX_BYTES + message.length);

@@ -35,6 +35,7 @@ export class Shard {
   readonly laneCount: number;
   /** For every gRPC request. */
   readonly headers: Record<string, string>;
+  readonly #connections: Connection[] = [];
   readonly #cleanUps: (() => unknown)[] = [];
 
   constructor(
@@ -76,7 +77,7 @@ export class Shard {
       lane: this.streamLane,
       carrier: LeanTransport,
     });
-    this.defer(() => connection.close());
+    this.#connections.push(connection);
     if (this.streamLane && !connection.lane) throw new Error(`${address} does not offer the stream lane`);
     return connection;
   }
@@ -132,6 +133,8 @@ export class Shard {
         failures.push(error);
       }
     }
+    // Together: one by one, each would have its departure pushed to all the subscribers that are left.
+    await Promise.all(this.#connections.splice(0).map((connection) => connection.close()));
     if (failures.length > 0) throw failures[0];
   }
 }

@@ -56,9 +56,12 @@ export const DEFAULT_BEAT_TIMINGS: BeatTimings = {
   deleteAfterMs: 30_000,
 };
 
+/** Spares most instances a parse: Spring Cloud gives every one a `preserved.` key of another kind. */
+const MAY_HAVE_TIMINGS = /"preserved\.(?:heart|ip)\./;
+
 /** The timings that an instance asks for through Nacos's `preserved.*` metadata keys. */
 export function beatTimings({ metadataJson }: Instance): BeatTimings {
-  if (!metadataJson.includes('"preserved.')) return DEFAULT_BEAT_TIMINGS;
+  if (!MAY_HAVE_TIMINGS.test(metadataJson)) return DEFAULT_BEAT_TIMINGS;
   const metadata = JSON.parse(metadataJson) as Metadata;
   const read = (key: string, timing: keyof BeatTimings): number =>
     /^\d{1,15}$/.test(metadata[key] ?? "") ? Number(metadata[key]) : DEFAULT_BEAT_TIMINGS[timing];

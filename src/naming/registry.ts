@@ -3,7 +3,7 @@ import { type Client as AnyClient, Holding, type Publication, type Service } fro
 import { type Instance, sameInstance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
 import { footprintOf, servicesFootprint } from "./footprint.js";
-import { index, unindex } from "./rivals.js";
+import { index, sameEndpoints, unindex } from "./rivals.js";
 
 /** A client that is not a tombstone. */
 export type Client = AnyClient & { kind: ClientKind };
@@ -80,9 +80,10 @@ export class Registry {
 
     const client = known ?? holding.addClient(change);
     const service = existing ?? addService(table, change.service);
+    const keepsEndpoints = publication && sameEndpoints(publication.instances, instances);
     if (publication) {
       holding.count(publication, -1);
-      unindex(publication);
+      if (!keepsEndpoints) unindex(publication);
     } else {
       publication = { client, service, instances: NONE, sequence, atMs, reason };
       client.publications.set(service, publication);
@@ -98,7 +99,7 @@ export class Registry {
     if (instances.length > 0) {
       client.ownState = change.state;
       holding.count(publication, 1);
-      index(publication);
+      if (!keepsEndpoints) index(publication);
     } else {
       client.publications.delete(service);
       service.publications.delete(publication);

@@ -19,6 +19,10 @@ export function sameEndpoint(a: Endpoint, b: Endpoint): boolean {
   return a.port === b.port && a.ip === b.ip;
 }
 
+export function sameEndpoints(a: readonly Endpoint[], b: readonly Endpoint[]): boolean {
+  return a.length === b.length && a.every((one, at) => sameEndpoint(one, b[at] as Endpoint));
+}
+
 export function index(publication: Publication): void {
   const { byEndpoint } = publication.service;
   for (const instance of publication.instances) {
@@ -47,6 +51,10 @@ export function near(
   except?: Publication,
 ): readonly Publication[] {
   if (!service) return NONE;
+  if (endpoints.length === 1) {
+    const held = service.byEndpoint.get(slotOf(endpoints[0] as Endpoint));
+    if (!(held instanceof Set)) return held && held !== except ? [held] : NONE;
+  }
   let found: Set<Publication> | undefined;
   for (const endpoint of endpoints) {
     const held = service.byEndpoint.get(slotOf(endpoint));

@@ -1,6 +1,6 @@
 import type { HostList } from "../model/service.js";
 import { DELTAS, encodeDelta } from "../wire/delta.js";
-import { encodeServiceInfo } from "../wire/hosts.js";
+import { serviceInfoPieces } from "../wire/hosts.js";
 import { encodePushWith, type Push } from "../wire/push.js";
 import type { StampedInfo } from "./host-lists.js";
 
@@ -27,6 +27,6 @@ export function deltaPush(namespace: string, info: StampedInfo, acked: HostList 
   );
   const sent = base ? { ...info, list: { ...list, hosts: deltaBetween(base, list) } } : info;
   return encodePushWith(DELTAS.push, "naming", (opening) =>
-    encodeServiceInfo(`${opening},${fields},"serviceInfo":`, sent, "}"),
+    serviceInfoPieces(`${opening},${fields},"serviceInfo":`, sent, "}"),
   );
 }

@@ -9,7 +9,7 @@ import { NAMING, subscriptionsAddress } from "../runtime/protocols/naming.js";
 import { UDP_ACCEPTOR, UDP_PUSHES } from "../runtime/protocols/udp.js";
 import type { Surroundings } from "../runtime/surroundings.js";
 import { type Interest, Watch } from "../watch/watch.js";
-import { encodeServiceInfo } from "../wire/hosts.js";
+import { serviceInfoPieces } from "../wire/hosts.js";
 import { encodePushWith, type Push } from "../wire/push.js";
 import type { Connection } from "./caller.js";
 import { deltaPush } from "./delta-pushes.js";
@@ -117,7 +117,7 @@ export class Subscriptions {
         byBase.set(detail.ackedList, push);
       } else {
         stock ??= encodePushWith("NotifySubscriberRequest", "naming", (opening) =>
-          encodeServiceInfo(`${opening},"serviceInfo":`, info, "}"),
+          serviceInfoPieces(`${opening},"serviceInfo":`, info, "}"),
         );
         push = stock;
       }

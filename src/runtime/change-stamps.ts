@@ -1,4 +1,4 @@
-import { crc32 } from "node:zlib";
+import { hashText, scramble } from "../base/hash.js";
 
 const SLOTS = 1 << 16;
 
@@ -15,7 +15,7 @@ export class ChangeStamps {
   }
 
   static slotOf(key: string): number {
-    return crc32(key) % SLOTS;
+    return scramble(hashText(key)) & (SLOTS - 1);
   }
 
   constructor(memory: SharedArrayBuffer) {

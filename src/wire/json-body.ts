@@ -13,10 +13,10 @@ const OPEN = 0x7b;
 const CLOSE = 0x7d;
 
 /** A native search that spares most bodies the byte-by-byte scan. */
-function hasFewBrackets(bytes: Buffer): boolean {
+function hasFewBrackets(text: string): boolean {
   let count = 0;
-  for (const bracket of [OPEN, OPEN ^ CURLY]) {
-    for (let at = bytes.indexOf(bracket); at >= 0; at = bytes.indexOf(bracket, at + 1)) {
+  for (const bracket of ["{", "["]) {
+    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) {
       if (++count > LIMITS.jsonDepth) return false;
     }
   }
@@ -24,20 +24,21 @@ function hasFewBrackets(bytes: Buffer): boolean {
 }
 
 /** Checked before parsing, since megabytes of `[` or `{},` would hold the thread for seconds and fill its heap. */
-function checkShape(bytes: Buffer): void {
-  if (bytes.length <= LIMITS.jsonValues && hasFewBrackets(bytes)) return;
+function checkShape(text: string): void {
+  if (text.length <= LIMITS.jsonValues && hasFewBrackets(text)) return;
   let depth = 0;
   let values = 0;
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at] as number;
-    const opens = (byte | CURLY) === OPEN;
-    if (byte === QUOTE) {
-      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-    } else if ((byte | CURLY) === CLOSE) {
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    const opens = (code | CURLY) === OPEN;
+    if (code === QUOTE) {
+      for (at++; at < text.length && text.charCodeAt(at) !== QUOTE; at++)
+        if (text.charCodeAt(at) === BACKSLASH) at++;
+    } else if ((code | CURLY) === CLOSE) {
       depth--;
     } else if (opens && ++depth > LIMITS.jsonDepth) {
       throw new ServerError("invalid", `the body nests deeper than ${LIMITS.jsonDepth} levels`);
-    } else if ((opens || byte === COMMA) && ++values > LIMITS.jsonValues) {
+    } else if ((opens || code === COMMA) && ++values > LIMITS.jsonValues) {
       throw new ServerError("invalid", `the body has more than ${LIMITS.jsonValues} values`);
     }
   }
@@ -47,19 +48,20 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-export function parseJson(bytes: Buffer): unknown {
-  if (!isUtf8(bytes)) throw new ServerError("invalid", "the body is not UTF-8");
-  checkShape(bytes);
+export function parseJson(body: Buffer | string): unknown {
+  if (typeof body !== "string" && !isUtf8(body)) throw new ServerError("invalid", "the body is not UTF-8");
+  const text = body.toString();
+  checkShape(text);
   try {
-    return JSON.parse(bytes.toString());
+    return JSON.parse(text);
   } catch (cause) {
     // The parser's own message quotes the body, which may hold a secret.
     throw new ServerError("invalid", "the body is not valid JSON", { cause });
   }
 }
 
-export function parseJsonObject(bytes: Buffer): JsonObject {
-  const value = parseJson(bytes);
+export function parseJsonObject(body: Buffer | string): JsonObject {
+  const value = parseJson(body);
   if (!isJsonObject(value)) throw new ServerError("invalid", "the body is not a JSON object");
   return value;
 }

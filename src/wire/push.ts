@@ -1,10 +1,10 @@
+import { type Frame, frameOf, type Piece } from "./frame.js";
 import { closeObject } from "./json-body.js";
-import { encodePayload } from "./payload.js";
 
 /** A request from server to client. An ack is matched within its connection, so many can share one push. */
 export interface Push {
   readonly id: string;
-  readonly payload: Buffer;
+  readonly frame: Frame;
 }
 
 export type PushModule = "naming" | "config" | "internal";
@@ -15,14 +15,14 @@ let lastPushId = 0;
 export function encodePushWith(
   type: string,
   module: PushModule,
-  encodeBody: (opening: string) => Buffer,
+  encodeBody: (opening: string) => Piece[],
 ): Push {
   const id = String(++lastPushId);
   // The Rust SDK cannot decode a push without `headers`.
   const body = encodeBody(`{"headers":{},"requestId":"${id}","module":"${module}"`);
-  return { id, payload: encodePayload(type, body) };
+  return { id, frame: frameOf({ type, body }) };
 }
 
 export function encodePush(type: string, module: PushModule, fields: object = {}): Push {
-  return encodePushWith(type, module, (opening) => Buffer.from(closeObject(opening, fields)));
+  return encodePushWith(type, module, (opening) => [closeObject(opening, fields)]);
 }

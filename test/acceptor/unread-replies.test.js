@@ -3,21 +3,19 @@ import { connect } from "node:http2";
 import { buffer } from "node:stream/consumers";
 import * as assert from "uvu/assert";
 import { decodeMessage, encodeMessage } from "#src/client/messages.js";
+import { PREFIX_BYTES } from "#src/wire/frame.js";
 import { SDK_METHODS } from "#src/wire/payload.js";
 import { eventually } from "../support/eventually.js";
 import { nodeSuite, service } from "../support/naming.js";
+import { framed, openCall } from "./support.js";
 
 const test = nodeSuite("replies that a client does not read");
-const PREFIX_BYTES = 5;
 
 /** Bare HTTP/2, because a gRPC library reads every reply as it comes. */
-function open(session, { path }, type, body) {
-  const message = encodeMessage(type, body);
-  const prefix = Buffer.alloc(PREFIX_BYTES);
-  prefix.writeUInt32BE(message.length, 1);
-  const stream = session.request({ ":method": "POST", ":path": path, "content-type": "application/grpc" });
-  stream.write(Buffer.concat([prefix, message]));
-  return stream.on("error", () => {});
+function open(session, method, type, body) {
+  const stream = openCall(session, method);
+  stream.write(framed(encodeMessage(type, body)));
+  return stream;
 }
 
 const replyOf = async (stream) => decodeMessage((await buffer(stream)).subarray(PREFIX_BYTES)).body;

@@ -1,10 +1,9 @@
 import { constants, type Http2Server, type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
 import type { Server } from "@grpc/grpc-js";
 import { LIMITS } from "../../base/limits.js";
+import { PREFIX_BYTES } from "../../wire/frame.js";
 import { SDK_METHODS } from "../../wire/payload.js";
 
-/** A message follows a compression flag and its length. */
-const PREFIX_BYTES = 5;
 /** Counted for each call beside its own bytes, for the objects that grpc-js makes for it. */
 const CALL_BYTES = 16 * 1024;
 

@@ -1,21 +1,22 @@
-import type { ServerDuplexStream } from "@grpc/grpc-js";
 import { LIMITS } from "../../base/limits.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
 import type { NodeStatus } from "../../runtime/node-status.js";
 import { DELTAS } from "../../wire/delta.js";
+import { frameOf } from "../../wire/frame.js";
 import { isJsonObject, type JsonObject, parseJsonObject } from "../../wire/json-body.js";
 import { LANE } from "../../wire/lane.js";
-import { decodePayload, encodePayload, type Payload } from "../../wire/payload.js";
+import { decodePayload, type Payload } from "../../wire/payload.js";
 import type { Session, Setup } from "../session.js";
 import type { Sessions } from "../sessions.js";
+import type { StreamCall, StreamReader } from "./calls.js";
 import { Lane } from "./lane.js";
 import { ABILITIES } from "./routes.js";
 import type { UnreadReplies } from "./unread-replies.js";
 
-const SETUP_ACK = encodePayload(
-  "SetupAckRequest",
-  Buffer.from(JSON.stringify({ headers: {}, module: "internal", abilityTable: ABILITIES })),
-);
+const SETUP_ACK = frameOf({
+  type: "SetupAckRequest",
+  body: [JSON.stringify({ headers: {}, module: "internal", abilityTable: ABILITIES })],
+});
 
 function setupOf({ clientIp }: Payload, { clientVersion, labels, abilityTable }: JsonObject): Setup {
   const entries = Object.entries(isJsonObject(labels) ? labels : {});
@@ -29,22 +30,25 @@ function setupOf({ clientIp }: Payload, { clientVersion, labels, abilityTable }:
 
 /** Reads the stream on which a client sets up, acks its pushes and perhaps uses the lane. */
 export function serveBiStream(
-  stream: ServerDuplexStream<Buffer, Buffer>,
+  stream: StreamCall,
   session: Session,
   sessions: Sessions,
   dispatcher: Dispatcher,
   status: NodeStatus,
   unread: UnreadReplies,
-): void {
+): StreamReader {
   let ackedSetup = false;
   let lane: Lane | undefined;
 
-  stream.on("data", (bytes: Buffer) => {
+  const read = (bytes: Buffer): void => {
     let payload: Payload;
     let body: JsonObject;
     try {
       payload = decodePayload(bytes);
-      if (lane && payload.type === LANE.requests) return lane.receive(payload);
+      if (lane && payload.type === LANE.requests) {
+        lane.receive(payload);
+        return;
+      }
       body = parseJsonObject(payload.body);
     } catch {
       // One bad ack must not cost a provider its instances; its push will be sent again.
@@ -68,11 +72,7 @@ export function serveBiStream(
       }
       sessions.setUp(session, stream, setupOf(payload, body));
     }
-  });
+  };
 
-  stream.on("end", () => {
-    session.streamEnded(stream);
-    stream.end();
-  });
-  stream.on("close", () => session.streamEnded(stream));
+  return { read, ended: (): void => session.streamEnded(stream) };
 }

@@ -4,8 +4,8 @@ import { listenToConfigs, queryConfig, stopListening } from "../../operations/co
 import type { ServedConfig } from "../../operations/config-copies.js";
 import { publishConfig, removeConfig } from "../../operations/config-writes.js";
 import { InputError } from "../../operations/input-error.js";
+import type { Piece } from "../../wire/frame.js";
 import { isJsonObject, type JsonObject } from "../../wire/json-body.js";
-import type { Piece } from "../../wire/reply-writer.js";
 import { SUCCESS_OPENING } from "./replies.js";
 import { type Refusal, Refused, type Routes } from "./route.js";
 

@@ -1,10 +1,10 @@
-import type { ServerDuplexStream } from "@grpc/grpc-js";
 import { LIMITS } from "../../base/limits.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
+import { frameOf, type Outgoing } from "../../wire/frame.js";
 import { type Batch, decodeBatch, encodeBatch, LANE, SLOTS } from "../../wire/lane.js";
-import { encodePayload, type Payload } from "../../wire/payload.js";
-import type { Outgoing } from "../../wire/reply-writer.js";
+import type { Payload } from "../../wire/payload.js";
 import type { Session } from "../session.js";
+import type { StreamCall } from "./calls.js";
 import { callerOf, serveRequest } from "./unary.js";
 import type { UnreadReplies } from "./unread-replies.js";
 
@@ -28,7 +28,7 @@ export class Lane {
   private isFlushDue = false;
 
   constructor(
-    private readonly stream: ServerDuplexStream<Buffer, Buffer>,
+    private readonly stream: StreamCall,
     private readonly session: Session,
     private readonly dispatcher: Dispatcher,
     private readonly unread: UnreadReplies,
@@ -49,8 +49,8 @@ export class Lane {
     for (let at = 0; at < batch.length; at += SLOTS) {
       const id = batch[at] as number;
       const json = batch[at + 2] as string | Buffer;
-      const bytes = typeof json === "string" ? Buffer.from(json) : json;
-      void serveRequest(batch[at + 1] as string, bytes, caller, this.dispatcher).then((reply) =>
+      const bytes = Buffer.byteLength(json);
+      void serveRequest(batch[at + 1] as string, json, caller, this.dispatcher, bytes).then((reply) =>
         this.answer(id, reply),
       );
     }
@@ -76,7 +76,7 @@ export class Lane {
 
   /** One batch at a time: what becomes ready while it is being written joins the next. */
   private readonly flush = (): void => {
-    if (!this.stream.writable) {
+    if (!this.stream.isWritable) {
       for (const { release } of this.ready.splice(0)) release?.();
       this.isFlushDue = false;
       return;
@@ -92,7 +92,7 @@ export class Lane {
       bytes += body.length;
     }
     this.ready.splice(0, count);
-    this.stream.write(encodePayload(LANE.replies, encodeBatch(batch)), () => {
+    this.stream.write(frameOf({ type: LANE.replies, body: [encodeBatch(batch)] }), () => {
       this.owed -= count;
       if (this.owed < LIMITS.callsPerConnection) this.stream.resume();
       this.isFlushDue = false;

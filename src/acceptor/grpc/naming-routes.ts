@@ -9,9 +9,9 @@ import {
 } from "../../operations/discovery.js";
 import { InputError } from "../../operations/input-error.js";
 import { deregisterPersistent, registerPersistent } from "../../operations/instances.js";
+import type { Piece } from "../../wire/frame.js";
 import { encodeServiceInfo, type ServiceInfo, serviceInfoPieces } from "../../wire/hosts.js";
 import type { JsonObject } from "../../wire/json-body.js";
-import type { Piece } from "../../wire/reply-writer.js";
 import { ERROR_CODES, SUCCESS_OPENING } from "./replies.js";
 import { type Call, type Refusal, Refused, type Routes } from "./route.js";
 
@@ -58,9 +58,11 @@ const PERSISTENT_WRITES = new Map<unknown, Write>([
   ["deregisterInstance", (call, request) => call.run(deregisterPersistent, request)],
 ]);
 
-async function write(writes: ReadonlyMap<unknown, Write>, request: JsonObject, call: Call): Promise<object> {
-  await byType(request, writes)(call, request);
-  return { type: request.type };
+function write(writes: ReadonlyMap<unknown, Write>, request: JsonObject, call: Call): Promise<object> {
+  const written = byType(request, writes)(call, request);
+  // It is one of the few known types by now, so it needs no escaping.
+  const { type } = request;
+  return written.then(() => [`${SUCCESS_OPENING},"type":"${type}"}`]);
 }
 
 function ephemeral(

@@ -1,7 +1,7 @@
 import type { ErrorCode, ServerError } from "../../base/errors.js";
 import { InputError } from "../../operations/input-error.js";
+import type { Outgoing, Piece } from "../../wire/frame.js";
 import { closeObject } from "../../wire/json-body.js";
-import type { Outgoing, Piece } from "../../wire/reply-writer.js";
 import type { Refusal, Route } from "./route.js";
 
 /** Old Go SDKs read only `success`; the Rust SDK requires both codes. */

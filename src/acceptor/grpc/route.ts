@@ -1,8 +1,8 @@
 import type { ServerError } from "../../base/errors.js";
 import type { Caller } from "../../operations/caller.js";
 import type { Operation } from "../../operations/operation.js";
+import type { Piece } from "../../wire/frame.js";
 import type { JsonObject } from "../../wire/json-body.js";
-import type { Piece } from "../../wire/reply-writer.js";
 
 /**
  * How a failure is told. SDKs hand a typed one to the application; on an `ErrorResponse` they

@@ -1,21 +1,16 @@
 import { createServer, type Server as Listener, type Socket } from "node:net";
 import { createServer as createTlsServer, type TlsOptions } from "node:tls";
-import {
-  status as GrpcStatus,
-  Server,
-  ServerCredentials,
-  type ServerDuplexStream,
-  type ServerUnaryCall,
-  type sendUnaryData,
-} from "@grpc/grpc-js";
+import { status as GrpcStatus, Server, ServerCredentials } from "@grpc/grpc-js";
 import { LIMITS } from "../../base/limits.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
 import type { NodeStatus } from "../../runtime/node-status.js";
+import { frameOf } from "../../wire/frame.js";
 import { SDK_METHODS } from "../../wire/payload.js";
-import { type Outgoing, writeReply } from "../../wire/reply-writer.js";
+import type { Session } from "../session.js";
 import type { Sessions } from "../sessions.js";
 import { ArrivingCalls } from "./arriving-calls.js";
 import { serveBiStream } from "./bi-stream.js";
+import { type Call, StreamCall, type StreamReader, UnaryCall } from "./calls.js";
 import { answer } from "./unary.js";
 import { UnreadReplies } from "./unread-replies.js";
 
@@ -31,37 +26,47 @@ export function createSdkListener(
   status: NodeStatus,
   tls: TlsOptions | undefined,
 ): Listener {
+  const unread = new UnreadReplies();
+  const byConnection = new WeakMap<object, Session>();
+
+  /** Ends the call if there is none. */
+  const sessionOf = (call: Call): Session | undefined => {
+    const { connection } = call;
+    const known = connection && byConnection.get(connection);
+    if (known) return known;
+    const session = sessions.find(call.getPeer());
+    if (!session) call.end(CLOSED);
+    else if (connection) byConnection.set(connection, session);
+    return session;
+  };
+  const serveUnary = (call: UnaryCall, request: Buffer): void => {
+    const session = sessionOf(call);
+    if (!session) return;
+    void answer(request, session, dispatcher, status).then((reply) => {
+      if (call.isOver) return;
+      const admitted = unread.admit(session, reply, (release) => {
+        call.whenOver = release;
+      });
+      call.write(frameOf(admitted));
+      call.end();
+    });
+  };
+  const serveStream = (call: StreamCall): StreamReader | undefined => {
+    const session = sessionOf(call);
+    return session && serveBiStream(call, session, sessions, dispatcher, status, unread);
+  };
+
   const grpc = new Server({
     "grpc.enable_channelz": 0,
     "grpc.max_receive_message_length": LIMITS.messageBytes,
     "grpc.max_concurrent_streams": LIMITS.callsPerConnection,
+    interceptors: [
+      ({ requestStream }, call): Call =>
+        requestStream ? new StreamCall(call, serveStream) : new UnaryCall(call, serveUnary),
+    ],
   });
-  const unread = new UnreadReplies();
-  // With no handler, `requestStream` answers UNIMPLEMENTED, as it does in Nacos.
-  grpc.addService(
-    { ...SDK_METHODS, request: { ...SDK_METHODS.request, responseSerialize: writeReply } },
-    {
-      request(call: ServerUnaryCall<Buffer, Outgoing>, respond: sendUnaryData<Outgoing>): void {
-        const session = sessions.find(call.getPeer());
-        if (session)
-          void answer(call.request, session, dispatcher, status).then((reply) =>
-            // grpc-js emits "cancelled" when a call ends in any way.
-            respond(
-              null,
-              call.cancelled
-                ? reply
-                : unread.admit(session, reply, (release) => call.once("cancelled", release)),
-            ),
-          );
-        else respond(CLOSED);
-      },
-      requestBiStream(stream: ServerDuplexStream<Buffer, Buffer>): void {
-        const session = sessions.find(stream.getPeer());
-        if (session) serveBiStream(stream, session, sessions, dispatcher, status, unread);
-        else stream.emit("error", CLOSED);
-      },
-    },
-  );
+  // The interceptor serves these two. Any other method answers UNIMPLEMENTED, as `requestStream` does in Nacos.
+  grpc.addService({ request: SDK_METHODS.request, requestBiStream: SDK_METHODS.requestBiStream }, {});
   const injector = grpc.createConnectionInjector(ServerCredentials.createInsecure());
   new ArrivingCalls(dispatcher.maxBytesInFlight).guard(grpc);
   const serve = (socket: Socket): void => {

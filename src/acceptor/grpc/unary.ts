@@ -2,9 +2,9 @@ import { quote, ServerError } from "../../base/errors.js";
 import type { Caller } from "../../operations/caller.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
 import type { NodeStatus } from "../../runtime/node-status.js";
+import type { Outgoing } from "../../wire/frame.js";
 import { type JsonObject, parseJsonObject } from "../../wire/json-body.js";
 import { decodePayload, type Payload } from "../../wire/payload.js";
-import type { Outgoing } from "../../wire/reply-writer.js";
 import type { Session } from "../session.js";
 import { ERROR_CODES, encodeError, encodeRefusal, encodeSuccess, refusalOf } from "./replies.js";
 import { type Call, Refused } from "./route.js";
@@ -58,32 +58,41 @@ export function callerOf(session: Session, headers: Payload["headers"]): Caller 
   return { ip: session.ip, headers, connection: session, line: session };
 }
 
-/** Answers one request of a connection that has set up, whether it came as a call or on the lane. Never rejects. */
-export async function serveRequest(
+/**
+ * Answers one request of a connection that has set up, whether it came as a call or on the lane. Never rejects.
+ * Not async, or each waiting request would keep its body and its JSON for the collector to copy.
+ */
+export function serveRequest(
   type: string,
-  body: Buffer,
+  body: Buffer | string,
   caller: Caller,
   dispatcher: Dispatcher,
-  requestBytes: number = body.length,
+  requestBytes: number,
 ): Promise<Outgoing> {
   const route = ROUTES.get(type);
-  if (!route) return unknownType(type);
+  if (!route) return Promise.resolve(unknownType(type));
   let request: JsonObject;
   try {
     request = parseJsonObject(body);
   } catch (error) {
-    return encodeError(ERROR_CODES.undecodable, (error as ServerError).message);
+    return Promise.resolve(encodeError(ERROR_CODES.undecodable, (error as ServerError).message));
   }
 
   const call: Call = {
     caller,
     run: (operation, input) => dispatcher.run(operation, input, caller, requestBytes),
   };
-  try {
-    return encodeSuccess(route.replyType, await route.serve(request, call));
-  } catch (error) {
+  const refuse = (error: unknown): Outgoing => {
     if (error instanceof Refused) return encodeRefusal(error.refusal, route);
     const failure = error instanceof ServerError ? error : dispatcher.unexpected(type, error);
     return encodeRefusal(refusalOf(failure, route), route);
+  };
+  try {
+    return route
+      .serve(request, call)
+      .then((reply) => encodeSuccess(route.replyType, reply))
+      .catch(refuse);
+  } catch (error) {
+    return Promise.resolve(refuse(error));
   }
 }

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../base/limits.js";
-import type { Outgoing } from "../../wire/reply-writer.js";
+import type { Outgoing } from "../../wire/frame.js";
 import type { Session } from "../session.js";
 import { ERROR_CODES, encodeError } from "./replies.js";
 

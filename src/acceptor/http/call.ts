@@ -107,7 +107,7 @@ export class Call implements Caller {
   json(name: string): unknown {
     const text = this.text(name);
     try {
-      return text && parseJson(Buffer.from(text));
+      return text && parseJson(text);
     } catch {
       throw badParameter(name, `must be JSON that nests at most ${LIMITS.jsonDepth} levels`);
     }
