@@ -2,9 +2,9 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { randomBytes, randomInt } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { CLUSTER_PORT_OFFSET, GRPC_PORT_OFFSET } from "../src/model/ports.js";
+import { checkFree } from "../src/node/ports.js";
 
 /** Nacos keeps its Raft port below the main one. */
 const PORT_OFFSETS = [0, GRPC_PORT_OFFSET, CLUSTER_PORT_OFFSET, -GRPC_PORT_OFFSET];
@@ -24,10 +24,10 @@ process.on("exit", () => {
 
 async function isFree(port: number): Promise<boolean> {
   if (reservedPorts.has(port)) return false;
-  const listener = createServer().listen(port, "127.0.0.1");
-  const [listening] = await Promise.allSettled([once(listener, "listening")]);
-  await new Promise((resolve) => listener.close(resolve));
-  return listening.status === "fulfilled";
+  return checkFree("127.0.0.1", { "a server": port }).then(
+    () => true,
+    () => false,
+  );
 }
 
 export async function reservePort(): Promise<number> {

@@ -33,7 +33,7 @@ function around(port: number, wanted: WantedPorts): Ports {
   };
 }
 
-async function checkFree(host: string, portsByPurpose: Record<string, number>): Promise<void> {
+export async function checkFree(host: string, portsByPurpose: Record<string, number>): Promise<void> {
   for (const [purpose, port] of Object.entries(portsByPurpose)) {
     const probe = createServer((socket) => socket.destroy());
     await listen(probe, purpose, host, port);
