@@ -70,6 +70,16 @@ export function connectionViewHandlers(
     connectionCount: (_nothing, reply) =>
       reply.ok([...sessions.all()].filter(({ hasSetUp }) => hasSetUp).length),
     move: (move, reply) => reply.ok(sessions.move(move)),
+    disconnect({ clientId, unlist }, reply): void {
+      const session = [...sessions.all()].find(({ id }) => id === clientId);
+      if (session && unlist) {
+        // One that has been asked to move would otherwise keep its grace.
+        session.move?.timer.cancel();
+        session.move = undefined;
+      }
+      session?.close(unlist ? "evicted" : "reset");
+      reply.ok(session !== undefined);
+    },
     subscriptionCount: (_nothing, reply) => reply.ok(watch.size + udp.watch.size),
   };
 }

@@ -3,7 +3,7 @@ import { every } from "../base/clock.js";
 import { DelayTasks } from "../base/delay-tasks.js";
 import { type Publication, TICK_MS } from "../model/holding.js";
 import { type HostList, type Selection, type ServiceKey, selectionKey } from "../model/service.js";
-import { traceOf } from "../naming/effect-trace.js";
+import { traceEffect } from "../naming/effect-trace.js";
 import type { NamingMachine } from "../naming/machine.js";
 import { Naming } from "../naming/naming.js";
 import { OverrideExpiry } from "../naming/override-expiry.js";
@@ -88,7 +88,7 @@ export class NamingActor {
       published: (effect): void => {
         const { kind } = effect.publication.client;
         if (kind !== "tombstone" && trace.enabled)
-          for (const facts of traceOf(effect, this.beats.caller)) trace.emit(facts);
+          traceEffect(trace, effect, this.core.own, this.beats.caller);
         if (kind !== "persistent")
           for (const listener of this.publicationListeners) listener(effect.publication);
       },
@@ -172,7 +172,9 @@ export class NamingActor {
         ),
       deregister: ({ clientId, service, named }, reply) =>
         reply.ok(core.connections.deregister(clientId, service, named)),
-      disconnect: ({ clientId, reason }) => core.connections.closed(clientId, reason),
+      // Removal for silence is expiry too. In grace, the instances wait for the pause to end.
+      disconnect: ({ clientId, reason }) =>
+        core.connections.closed(clientId, reason === "silent" && this.pace.paused ? "moved" : reason),
       registerHeartbeat: ({ service, instance, caller }, reply) =>
         this.beats.route(["register", service, instance, caller], reply),
       deregisterHeartbeat: ({ service, ip, port, caller }, reply) =>

@@ -8,7 +8,7 @@ import { type AdminFlags, table, withAdminFlags } from "./admin.js";
 
 /* What the commands for services, configs, namespaces and users share. */
 
-export const EXIT = { failed: 1, differs: 2, notFound: 3, denied: 4, unreachable: 5 } as const;
+export const EXIT = { failed: 1, differs: 2, notFound: 3, denied: 4, unreachable: 5, partial: 6 } as const;
 
 export interface Flags extends AdminFlags {
   json?: boolean;

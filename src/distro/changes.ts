@@ -15,6 +15,7 @@ const REASONS = [
   "superseded",
   "grace-ended",
   "repaired",
+  "evicted",
 ] as const;
 
 const CHANGE_BYTES = 20;

@@ -26,7 +26,9 @@ export type RemovalReason =
   /** It did not come back in time. */
   | "grace-ended"
   /** A check against the owner showed that this node had missed a removal. */
-  | "repaired";
+  | "repaired"
+  /** An administrator disconnected its client. */
+  | "evicted";
 
 /** Replaces all that a client has in a service, so it is safe to repeat. No instances means none remain. */
 export interface ClientChange {

@@ -1,6 +1,8 @@
-import type { RemovalReason } from "./client.js";
+import type { Resource } from "./access.js";
+import type { ClientKind, RemovalReason } from "./client.js";
 import type { ConfigName } from "./config.js";
 import type { InstanceAddress } from "./instance.js";
+import type { NodeId } from "./member.js";
 import type { ServiceName } from "./service.js";
 
 export type DisconnectReason =
@@ -14,7 +16,16 @@ export type DisconnectReason =
   | "protocol-error"
   /** We asked it to connect to another node. */
   | "moved"
-  | "server-stopping";
+  | "server-stopping"
+  /** An administrator closed it, and left its instances their grace or had them removed. */
+  | "reset"
+  | "evicted";
+
+/** Whether this node decided it, heard it from the owner, or applied it from the log. */
+export type Source = "here" | "peer" | "log";
+
+/** "recovered" is a start after a run that did not stop cleanly. */
+export type NodeChange = "started" | "recovered" | "stopped" | "peer-lost" | "peer-back";
 
 /** Who sent a request, as the node that took it saw them. `user` is empty without a login. */
 export interface Requester {
@@ -26,14 +37,27 @@ interface InstanceFacts extends InstanceAddress {
   service: ServiceName;
   clientId: string;
   /** On the node that served the heartbeat request which caused this, whichever node it was sent to. */
-  caller?: Requester;
+  caller: Requester | undefined;
+  kind: ClientKind;
+  /** The node that has its connection or its beats. Empty for a persistent instance. */
+  owner: NodeId;
+  source: Source;
 }
 
+interface Removal {
+  reason: RemovalReason;
+  /** It was removed without its owner's word, as the owner was out of reach or had restarted. */
+  ownerVanished: boolean;
+  /** Another registration still has the address. */
+  stillListed: boolean;
+}
+
+/** The history stores these as they are: add fields and types, and change the meaning of none. */
 export type TraceFacts =
   | { type: "connect"; clientId: string; ip: string; clientVersion: string; module: string; app: string }
   | { type: "disconnect"; clientId: string; reason: DisconnectReason }
   | ({ type: "register" } & InstanceFacts)
-  | ({ type: "deregister"; reason: RemovalReason } & InstanceFacts)
+  | ({ type: "deregister" } & Removal & InstanceFacts)
   | ({ type: "health"; healthy: boolean } & InstanceFacts)
   | { type: "subscribe" | "unsubscribe"; service: ServiceName; clientId: string }
   | { type: "push-failed"; service: ServiceName; clientId: string; attempts: number }
@@ -48,13 +72,23 @@ export type TraceFacts =
       user: string;
       ip: string;
     }
+  | { type: "node"; change: NodeChange; peer?: string }
+  | {
+      type: "audit";
+      operation: string;
+      outcome: string;
+      user: string;
+      ip: string;
+      resources: Resource[];
+      details: Record<string, string | number | boolean>;
+    }
   /** The consumer fell behind, and this many events or log lines were left out. */
   | { type: "dropped"; count: number };
 
 export type TraceEvent = TraceFacts & { atMs: number };
 
 export interface Trace {
-  /** Whether anyone listens. Check it first on a hot path, to build no event in vain. */
+  /** Whether anyone listens, or the history is kept. Check it first on a hot path, to build no event in vain. */
   readonly enabled: boolean;
   emit(facts: TraceFacts): void;
 }

@@ -1,32 +1,67 @@
+import type { ClientKind } from "../model/client.js";
+import type { Holding, Service } from "../model/holding.js";
 import { addressKey, type Instance, sameInstance } from "../model/instance.js";
-import { parseServiceKey } from "../model/service.js";
-import type { Requester, TraceFacts } from "../model/trace.js";
+import { parseServiceKey, type ServiceName } from "../model/service.js";
+import type { Requester, Source, Trace } from "../model/trace.js";
 import type { Effect } from "./registry.js";
+import { publishersOf } from "./rivals.js";
+
+const names = new WeakMap<Service, ServiceName>();
+
+function nameOf(service: Service): ServiceName {
+  let name = names.get(service);
+  if (!name) {
+    name = parseServiceKey(service.key);
+    names.set(service, name);
+  }
+  return name;
+}
+
+function sourceOf({ publication: { client, sequence, reason } }: Effect, own: Holding): Source {
+  if (client.kind === "persistent") return "log";
+  // A copy that this node has trimmed has a negative sequence.
+  return client.holding === own || sequence < 0 || reason === "repaired" ? "here" : "peer";
+}
 
 /** Tells an effect instance by instance. A new weight or new metadata counts as registering. */
-export function traceOf({ publication, before }: Effect, caller?: Requester): TraceFacts[] {
+export function traceEffect(trace: Trace, effect: Effect, own: Holding, caller: Requester | undefined): void {
+  const { publication, before } = effect;
   const { client, instances: after, reason } = publication;
-  const service = parseServiceKey(publication.service.key);
-  const facts = ({ ip, port, cluster }: Instance) => ({
-    service,
-    clientId: client.id,
-    ip,
-    port,
-    cluster,
-    ...(caller && { caller }),
-  });
-  const previous = new Map(before.map((instance) => [addressKey(instance), instance]));
-  const remaining = new Set(after.map(addressKey));
-  const events: TraceFacts[] = [];
-  for (const [address, instance] of previous) {
-    if (!remaining.has(address)) events.push({ type: "deregister", reason, ...facts(instance) });
+  const service = nameOf(publication.service);
+  const { id: clientId, holding } = client;
+  const kind = client.kind as ClientKind;
+  const owner = holding.owner.node;
+  const source = sourceOf(effect, own);
+  // Nearly every effect is a first registration or a last removal, which needs no comparing.
+  const isMixed = before.length > 0 && after.length > 0;
+  const previous = isMixed ? new Map(before.map((one) => [addressKey(one), one])) : undefined;
+  const remaining = isMixed ? new Set(after.map(addressKey)) : undefined;
+
+  for (const instance of before) {
+    if (remaining?.has(addressKey(instance))) continue;
+    const { ip, port, cluster } = instance;
+    trace.emit({
+      type: "deregister",
+      reason,
+      service,
+      clientId,
+      ip,
+      port,
+      cluster,
+      kind,
+      owner,
+      source,
+      caller,
+      ownerVanished: publication.sequence < 0,
+      stillListed: publishersOf(publication.service, instance).length > 0,
+    });
   }
   for (const instance of after) {
-    const was = previous.get(addressKey(instance));
-    const { healthy } = instance;
+    const was: Instance | undefined = previous?.get(addressKey(instance));
+    const { ip, port, cluster, healthy } = instance;
     if (!was || !sameInstance({ ...was, healthy }, instance))
-      events.push({ type: "register", ...facts(instance) });
-    if (was && was.healthy !== healthy) events.push({ type: "health", healthy, ...facts(instance) });
+      trace.emit({ type: "register", service, clientId, ip, port, cluster, kind, owner, source, caller });
+    if (was && was.healthy !== healthy)
+      trace.emit({ type: "health", healthy, service, clientId, ip, port, cluster, kind, owner, source, caller });
   }
-  return events;
 }

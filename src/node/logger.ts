@@ -1,4 +1,5 @@
 import { type DestinationStream, type Logger, pino } from "pino";
+import type { RecentLog } from "./process-facts.js";
 import type { Settings } from "./settings/resolve.js";
 
 const STANDARD_ERROR = 2;
@@ -17,7 +18,7 @@ function standardError(format: (line: string) => string): DestinationStream {
   };
 }
 
-export async function createLogger({ logLevel, logFormat }: Settings): Promise<Logger> {
+export async function createLogger({ logLevel, logFormat }: Settings, recent: RecentLog): Promise<Logger> {
   const isTerminal = process.stderr.isTTY === true;
   const readable = logFormat === "text" || (logFormat === "auto" && isTerminal);
   const format = readable
@@ -30,6 +31,9 @@ export async function createLogger({ logLevel, logFormat }: Settings): Promise<L
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level): object => ({ level }) },
     },
-    standardError(format),
+    standardError((line) => {
+      recent.add(line);
+      return format(line);
+    }),
   );
 }

@@ -8,6 +8,7 @@ import type { Metrics } from "../runtime/metrics.js";
 import { NodeStatus } from "../runtime/node-status.js";
 import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
+import { Recorder } from "../runtime/recorder.js";
 import type { Hosted } from "./hosts/host.js";
 import { measureProcess, measureThread } from "./hosts/thread-metrics.js";
 import { loadHost, threadsOf } from "./placement.js";
@@ -39,7 +40,9 @@ export function runWorker({ worker, settings, channels, statusMemory, stampsMemo
   const threads = placed.map(({ name }) => name);
 
   for (const thread of placed.filter((one) => one.worker === worker)) {
-    const feed = new Feed(systemClock, status, office.mailbox(SUPERVISOR));
+    const recorder =
+      settings.eventsMb > 0 ? new Recorder(systemClock, office, status, thread.name) : undefined;
+    const feed = new Feed(systemClock, status, office.mailbox(SUPERVISOR), recorder);
     const world = { clock: systemClock, office, status, log: feed.log, trace: feed };
     const metrics: Metrics = [];
     measureThread(metrics, thread.name, feed);

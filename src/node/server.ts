@@ -4,6 +4,7 @@ import { joinAddress } from "../model/node-address.js";
 import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
 import { FeedReader, type TraceListener } from "./feed-reader.js";
 import { createLogger } from "./logger.js";
+import { processFacts, RecentLog } from "./process-facts.js";
 import { resolveSettings, type ServerOptions, type Settings } from "./settings/resolve.js";
 import { Supervisor } from "./supervisor.js";
 
@@ -29,14 +30,20 @@ const READY_POLL_MS = 10;
 /** Starts a node on worker threads of this process. A standalone node is ready when this resolves. */
 export async function startServer(options: ServerOptions = {}): Promise<Server> {
   const settings = await resolveSettings(options);
-  const logger = await createLogger(settings);
+  const recentLog = new RecentLog();
+  const logger = await createLogger(settings, recentLog);
   const supervisor = new Supervisor(settings);
-  const feed = new FeedReader(logger, supervisor.status);
+  const feed = new FeedReader(logger, supervisor.status, settings.logLevel);
   supervisor.office.host(SUPERVISOR, {
     report(items, reply): void {
       feed.read(items);
       reply.ok();
     },
+    logLevel(change, reply): void {
+      if (change) feed.setLevel(change);
+      reply.ok(feed.level);
+    },
+    processFacts: (_nothing, reply) => reply.ok(processFacts(settings, recentLog)),
   });
   await supervisor.start();
 

@@ -1,5 +1,6 @@
-import type { Log, LogFields } from "../base/log.js";
+import type { LogFields } from "../base/log.js";
 import { type Claim, resourceText } from "../model/access.js";
+import type { Surroundings } from "../runtime/surroundings.js";
 import type { Caller } from "./caller.js";
 
 /** What running applications do all day. Trace events tell of instances that come and go. */
@@ -29,15 +30,19 @@ const DETAILS = [
   "allowed",
   "healthChecks",
   "expireInstances",
+  "level",
+  "forSeconds",
+  "clientId",
+  "unlist",
   "maxAgeMs",
   "maxBytes",
   "maxBytesPerConfig",
 ];
 const RESOURCES_PER_LINE = 100;
 
-/** Logs who asked for a change, from where, and how it ended. */
+/** Tells the log and the history who asked for a change, from where, and how it ended. */
 export function audit(
-  log: Log,
+  { log, trace }: Pick<Surroundings, "log" | "trace">,
   operation: string,
   claims: readonly Claim[],
   input: unknown,
@@ -45,14 +50,17 @@ export function audit(
   outcome: string,
 ): void {
   if (ROUTINE.has(operation)) return;
-  const written = claims
-    .filter(({ action }) => action === "write")
-    .map(({ resource }) => resourceText(resource));
+  const written = claims.filter(({ action }) => action === "write").map(({ resource }) => resource);
   if (written.length === 0 && operation !== "user.set-password") return;
-  const fields: LogFields = { operation, outcome, user: principal?.name ?? "", ip };
+  const asked = { operation, outcome, user: principal?.name ?? "", ip };
   const given = (input ?? {}) as LogFields & { instance?: { ip: string; port: number } };
-  for (const name of DETAILS) fields[name] = given[name];
-  fields.instance = given.instance && `${given.instance.ip}:${given.instance.port}`;
-  do log.info({ ...fields, on: written.splice(0, RESOURCES_PER_LINE).join(" ") }, "audit");
-  while (written.length > 0);
+  const details: Record<string, string | number | boolean> = {};
+  for (const name of DETAILS) if (given[name] !== undefined) details[name] = given[name];
+  const instance = given.instance ?? (given.ip !== undefined && given.port !== undefined ? given : undefined);
+  if (instance) details.instance = `${instance.ip}:${instance.port}`;
+  do {
+    const resources = written.splice(0, RESOURCES_PER_LINE);
+    log.info({ ...asked, ...details, on: resources.map(resourceText).join(" ") }, "audit");
+    trace.emit({ type: "audit", ...asked, resources, details });
+  } while (written.length > 0);
 }

@@ -14,7 +14,7 @@ export const checkReadiness = operation({
   },
 });
 
-async function gatherMetrics({ office, threads }: Services): Promise<string> {
+export async function gatherMetrics({ office, threads }: Services): Promise<string> {
   const perThread = threads.map((thread) => office.mailbox(threadAddress(thread)).ask("metrics", undefined));
   const { AggregatorRegistry } = await import("prom-client");
   return AggregatorRegistry.aggregate(await Promise.all(perThread)).metrics();
@@ -36,12 +36,16 @@ export const readMetrics = operation({
   },
 });
 
+export function productVersion(): string {
+  return createRequire(import.meta.url)("../../../package.json").version;
+}
+
 export const readServerState = operation({
   name: "node.state",
   input: nothing,
   claims: "public",
   handle: (_input, _caller, { consensus }) => ({
-    version: createRequire(import.meta.url)("../../../package.json").version as string,
+    version: productVersion(),
     memberCount: consensus.view?.members.length ?? 0,
   }),
 });

@@ -63,6 +63,13 @@ export function askMembers<Data, Answer>(
   return Promise.all(members.map(({ id }) => askNode(services, id, question, data).catch(() => undefined)));
 }
 
+/** A node that is not a member, yet or any more, can still speak for itself. */
+export function membersAndSelf({ consensus: { view } }: Services): Pick<Member, "id" | "address">[] {
+  if (!view) throw new ServerError("unavailable", "this node is not ready: starting");
+  const isMember = view.members.some(({ id }) => id === view.nodeId);
+  return isMember ? view.members : [...view.members, { id: view.nodeId, address: "the node asked" }];
+}
+
 /** Joins the lists of all the nodes that answer. The clients of one that does not are out of reach too. */
 export async function gather<Data, Item>(
   services: Services,

@@ -4,6 +4,7 @@ import type { Trace, TraceFacts } from "../model/trace.js";
 import type { Mailbox } from "./mailbox.js";
 import type { NodeStatus } from "./node-status.js";
 import type { FeedItem, SupervisorProtocol } from "./protocols/supervisor.js";
+import type { Recorder } from "./recorder.js";
 
 /** Items are a few hundred bytes, or a few thousand with the longest names allowed. */
 const BACKLOG_ITEMS = 20_000;
@@ -23,6 +24,8 @@ export class Feed implements Trace {
     private readonly clock: Clock,
     private readonly status: NodeStatus,
     private readonly supervisor: Mailbox<SupervisorProtocol>,
+    /** Unset if no history is kept. */
+    readonly recorder?: Recorder,
   ) {
     const at =
       (level: keyof Log) =>
@@ -33,11 +36,12 @@ export class Feed implements Trace {
   }
 
   get enabled(): boolean {
-    return this.status.tracing;
+    return this.recorder !== undefined || this.status.tracing;
   }
 
   emit(facts: TraceFacts): void {
-    if (this.enabled) this.add({ ...facts, atMs: this.clock.wallMs() });
+    this.recorder?.record(facts);
+    if (this.status.tracing) this.add({ ...facts, atMs: this.clock.wallMs() });
   }
 
   private add(item: FeedItem): void {

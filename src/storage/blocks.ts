@@ -56,7 +56,7 @@ export class BlockReader {
   /** What has been read from `position` on. */
   private ahead: Buffer = Buffer.alloc(0);
 
-  constructor(private readonly file: OpenFile) {
+  constructor(private readonly file: Pick<OpenFile, "size" | "read">) {
     this.size = file.size();
   }
 

@@ -9,6 +9,12 @@ export interface Move {
   insist: boolean;
 }
 
+export interface Disconnection {
+  clientId: string;
+  /** Whether its instances go at once, without a grace period. */
+  unlist: boolean;
+}
+
 /** What only an acceptor knows of its clients: who they say they are, and what they subscribe to. */
 export interface ConnectionViewsProtocol {
   subscribers(filter: SubscriberFilter): Subscriber[];
@@ -18,6 +24,8 @@ export interface ConnectionViewsProtocol {
   connectionCount(nothing: undefined): number;
   /** Asks clients that have not been asked yet to connect elsewhere. Answers with how many it asked. */
   move(move: Move): number;
+  /** Answers with whether the connection was here. */
+  disconnect(disconnection: Disconnection): boolean;
   subscriptionCount(nothing: undefined): number;
 }
 
