@@ -62,6 +62,18 @@ export function traceEffect(trace: Trace, effect: Effect, own: Holding, caller: 
     if (!was || !sameInstance({ ...was, healthy }, instance))
       trace.emit({ type: "register", service, clientId, ip, port, cluster, kind, owner, source, caller });
     if (was && was.healthy !== healthy)
-      trace.emit({ type: "health", healthy, service, clientId, ip, port, cluster, kind, owner, source, caller });
+      trace.emit({
+        type: "health",
+        healthy,
+        service,
+        clientId,
+        ip,
+        port,
+        cluster,
+        kind,
+        owner,
+        source,
+        caller,
+      });
   }
 }

@@ -38,5 +38,8 @@ export function hostNaming(
     "Time for which no instance could expire",
     () => (naming.pace.pausedTicks * TICK_MS) / 1000,
   );
+  gauge(metrics, "muster_expiry_paused", "1 while an operator has paused expiry", () =>
+    Number(naming.pace.paused),
+  );
   return naming;
 }
