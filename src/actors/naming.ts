@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { every } from "../base/clock.js";
 import { DelayTasks } from "../base/delay-tasks.js";
+import { LOSSES, type RemovalReason } from "../model/client.js";
 import { type Publication, TICK_MS } from "../model/holding.js";
 import { type HostList, type Selection, type ServiceKey, selectionKey } from "../model/service.js";
 import { traceEffect } from "../naming/effect-trace.js";
@@ -56,6 +57,10 @@ export class NamingActor {
   readonly machine: NamingMachine;
   readonly beats: BeatRouter;
   readonly pace: Pace;
+  /** Of the instances that this node lists, whichever node owned them. The alarming ones count from 0. */
+  readonly removals: Partial<Record<RemovalReason, number>> = Object.fromEntries(
+    LOSSES.map((loss) => [loss, 0]),
+  );
   private readonly publicationListeners: ((publication: Publication) => void)[] = [];
   private readonly tickListeners: ((expires: boolean) => void)[] = [];
   private readonly doubted = new Set<string>();
@@ -86,7 +91,10 @@ export class NamingActor {
     );
     this.core = new Naming(clock, epoch, settings.graceMs, {
       published: (effect): void => {
-        const { kind } = effect.publication.client;
+        const { client, instances, reason } = effect.publication;
+        const { kind } = client;
+        const removed = kind === "tombstone" ? 0 : effect.before.length - instances.length;
+        if (removed > 0) this.removals[reason] = (this.removals[reason] ?? 0) + removed;
         if (kind !== "tombstone" && trace.enabled)
           traceEffect(trace, effect, this.core.own, this.beats.caller);
         if (kind !== "persistent")

@@ -30,6 +30,9 @@ export type RemovalReason =
   /** An administrator disconnected its client. */
   | "evicted";
 
+/** A registration ends for one of these through no wish of its provider's. */
+export const LOSSES = ["silent", "grace-ended", "repaired", "evicted"] as const satisfies RemovalReason[];
+
 /** Replaces all that a client has in a service, so it is safe to repeat. No instances means none remain. */
 export interface ClientChange {
   clientId: string;

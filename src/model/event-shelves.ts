@@ -1,3 +1,4 @@
+import { LOSSES } from "./client.js";
 import type { EventType } from "./events.js";
 import type { TraceFacts } from "./trace.js";
 
@@ -31,12 +32,10 @@ export function shelvesHolding(types: readonly EventType[]): Shelf[] {
   return SHELF_NAMES.filter((shelf) => SHELVES[shelf].types.some((type) => types.includes(type)));
 }
 
-const PROVIDERS_DOING = new Set(["deregistered", "replaced", "superseded", "disconnected"]);
-
 export function shelfOf(facts: TraceFacts): Shelf {
   switch (facts.type) {
     case "deregister":
-      return PROVIDERS_DOING.has(facts.reason) ? "departures" : "losses";
+      return LOSSES.some((loss) => loss === facts.reason) ? "losses" : "departures";
     case "disconnect":
       if (facts.reason === "disconnected") return "routine";
       return facts.reason === "moved" || facts.reason === "server-stopping" ? "departures" : "losses";

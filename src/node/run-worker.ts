@@ -10,7 +10,7 @@ import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
 import { Recorder } from "../runtime/recorder.js";
 import type { Hosted } from "./hosts/host.js";
-import { measureProcess, measureThread } from "./hosts/thread-metrics.js";
+import { measureThread } from "./hosts/thread-metrics.js";
 import { loadHost, threadsOf } from "./placement.js";
 import { trimHeapOnceIdle } from "./trim-heap.js";
 import { openOffice, type WorkerOrders } from "./worker-orders.js";
@@ -46,7 +46,6 @@ export function runWorker({ worker, settings, channels, statusMemory, stampsMemo
     const world = { clock: systemClock, office, status, log: feed.log, trace: feed };
     const metrics: Metrics = [];
     measureThread(metrics, thread.name, feed);
-    if (thread.kind === "state") measureProcess(metrics, status);
 
     let client: ConsensusClient | undefined;
     const consensus = (): ConsensusClient => {
@@ -56,7 +55,9 @@ export function runWorker({ worker, settings, channels, statusMemory, stampsMemo
     let hosted: Hosted | undefined;
     const start = async (): Promise<void> => {
       const host = await loadHost(thread);
-      hosted = await host({ world, settings, thread, threads, consensus, stamps, metrics });
+      const context = { world, settings, thread, threads, consensus, stamps, metrics };
+      if (thread.kind === "state") await (await import("./hosts/process-metrics.js")).measureProcess(context);
+      hosted = await host(context);
       trimHeapOnceIdle();
     };
     const stop = async (): Promise<void> => hosted?.stop();

@@ -17,6 +17,7 @@ export function refusalKey({
 
 /** Who this acceptor has refused, or in report mode would have. Each is logged once, and counted from then on. */
 export class Refusals {
+  readonly counts = { login: 0, request: 0, reported: 0 };
   private readonly callers = new LRUCache<string, RefusedCaller>({
     maxSize: REMEMBERED_CALLERS,
     sizeCalculation: (): number => 1,
@@ -33,6 +34,7 @@ export class Refusals {
 
   note(caller: Caller, operation: string, reason: string, enforced: boolean): void {
     const { ip, headers, connection, principal } = caller;
+    this.counts[enforced ? (operation === "user.login" ? "login" : "request") : "reported"]++;
     const user = principal?.name ?? "";
     const key = refusalKey({ ip, operation, user });
     const count = (this.callers.get(key)?.count ?? 0) + 1;

@@ -28,7 +28,7 @@ const NO_ADMINISTRATOR = "there are no users yet: start the node with MUSTER_ADM
 /** Finds out who a caller is. Each acceptor has its own. */
 export class Access {
   readonly directory: Directory;
-  private readonly refusals: Refusals;
+  readonly refusals: Refusals;
   private readonly tokens = new Tokens();
   /**
    * The password last proven on each TCP connection. Were it shared any wider, a guesser could tell

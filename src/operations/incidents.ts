@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { quote, ServerError } from "../base/errors.js";
 import { LOG_LEVELS, type LogLevel } from "../base/log.js";
+import { VERSION } from "../base/version.js";
 import { ADMINISTER, INSPECT } from "../model/access.js";
 import type { Diagnostics, NodeDiagnostics, NodeLogLevel } from "../model/diagnostics.js";
 import type { EventType } from "../model/events.js";
@@ -12,7 +13,7 @@ import { readClusterStatus } from "./cluster.js";
 import { openHistory } from "./event-pages.js";
 import { EVENT_COVERAGE, EVENT_SEARCH, newestFirst } from "./event-scan.js";
 import { nothing, text, wholeNumber } from "./fields.js";
-import { gatherMetrics, productVersion } from "./monitoring.js";
+import { gatherMetrics } from "./monitoring.js";
 import { askAcceptors, askMembers, membersAndSelf, type NodeQuestion } from "./node-questions.js";
 import { operation } from "./operation.js";
 import type { Services } from "./services.js";
@@ -125,7 +126,7 @@ export const takeDiagnostics = operation({
     for (const types of TROUBLE) events.push(...(await read({ types, limit: EVENTS_OF_EACH_KIND })).events);
     return {
       format: 1,
-      version: productVersion(),
+      version: VERSION,
       takenAt: new Date(services.clock.wallMs()).toISOString(),
       cluster,
       switches,

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { ServerError } from "../base/errors.js";
+import { VERSION } from "../base/version.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
 import { nothing } from "./fields.js";
 import { operation } from "./operation.js";
@@ -36,16 +36,12 @@ export const readMetrics = operation({
   },
 });
 
-export function productVersion(): string {
-  return createRequire(import.meta.url)("../../../package.json").version;
-}
-
 export const readServerState = operation({
   name: "node.state",
   input: nothing,
   claims: "public",
   handle: (_input, _caller, { consensus }) => ({
-    version: productVersion(),
+    version: VERSION,
     memberCount: consensus.view?.members.length ?? 0,
   }),
 });

@@ -39,32 +39,51 @@ export function counter(metrics: Metrics, name: string, help: string, read: Read
   metrics.push(() => family(name, help, "counter", samples(read)));
 }
 
-/** Returns the function that records one observation. */
+export const LATENCY_SECONDS = [0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10];
+
+/** One histogram for each value of a label, made when it is first seen. Returns the function that records. */
+export function histograms(
+  metrics: Metrics,
+  name: string,
+  help: string,
+  bounds: number[],
+  label?: string,
+): (labelValue: string, value: number) => void {
+  /** A count for each bound and one for the rest, and then the sum. */
+  const series = new Map<string, Float64Array>();
+  const sumAt = bounds.length + 1;
+  const add = (labelValue: string): Float64Array => {
+    const cells = new Float64Array(sumAt + 1);
+    series.set(labelValue, cells);
+    return cells;
+  };
+  if (!label) add("");
+  const samplesOf = ([labelValue, cells]: [string, Float64Array]): Sample[] => {
+    const labels = label ? { [label]: labelValue } : {};
+    let count = 0;
+    const buckets = [...bounds, "+Inf"].map((bound, at) => {
+      count += cells[at] as number;
+      return { metricName: `${name}_bucket`, labels: { ...labels, le: String(bound) }, value: count };
+    });
+    const sum = { metricName: `${name}_sum`, labels, value: cells[sumAt] as number };
+    return [...buckets, sum, { metricName: `${name}_count`, labels, value: count }];
+  };
+  metrics.push(() => family(name, help, "histogram", [...series].flatMap(samplesOf)));
+  return (labelValue, value) => {
+    const cells = series.get(labelValue) ?? add(labelValue);
+    let at = 0;
+    while (at < bounds.length && value > (bounds[at] as number)) at++;
+    (cells[at] as number)++;
+    (cells[sumAt] as number) += value;
+  };
+}
+
 export function histogram(
   metrics: Metrics,
   name: string,
   help: string,
   bounds: number[],
 ): (value: number) => void {
-  const buckets = bounds.map((bound) => ({ bound, count: 0 }));
-  let count = 0;
-  let sum = 0;
-  const sample = (suffix: string, value: number, labels: Labels = {}): Sample => ({
-    metricName: `${name}_${suffix}`,
-    labels,
-    value,
-  });
-  metrics.push(() =>
-    family(name, help, "histogram", [
-      ...buckets.map((bucket) => sample("bucket", bucket.count, { le: String(bucket.bound) })),
-      sample("bucket", count, { le: "+Inf" }),
-      sample("sum", sum),
-      sample("count", count),
-    ]),
-  );
-  return (value) => {
-    for (const bucket of buckets) if (value <= bucket.bound) bucket.count++;
-    count++;
-    sum += value;
-  };
+  const observe = histograms(metrics, name, help, bounds);
+  return (value) => observe("", value);
 }

@@ -11,6 +11,9 @@ export interface Interest<Watcher, Detail> {
   /** The topic has changed since the last delivery began. However often, one more will do. */
   behind: boolean;
   timer: Timer | undefined;
+  /** When the oldest change came that the delivery under way carries, and the oldest that it does not. 0 for none. */
+  carriedSinceMs: number;
+  behindSinceMs: number;
 }
 
 /** How one kind of news reaches its watchers. */
@@ -29,6 +32,8 @@ export interface Courier<Watcher, Detail> {
  */
 export class Watch<Watcher, Detail> {
   size = 0;
+  /** Told how long each delivered change had waited. */
+  timed: ((delayMs: number) => void) | undefined;
   private readonly byTopic = new Map<string, Set<Interest<Watcher, Detail>>>();
   private readonly byWatcher = new Map<Watcher, Map<string, Interest<Watcher, Detail>>>();
 
@@ -47,6 +52,8 @@ export class Watch<Watcher, Detail> {
       phase: "idle",
       behind: false,
       timer: undefined,
+      carriedSinceMs: 0,
+      behindSinceMs: 0,
     };
     const watched = this.byTopic.get(topic);
     this.byTopic.set(topic, (watched ?? new Set()).add(interest));
@@ -97,7 +104,9 @@ export class Watch<Watcher, Detail> {
 
   changed(topic: string): void {
     const due: Interest<Watcher, Detail>[] = [];
+    const nowMs = this.nowMs();
     for (const interest of this.ofTopic(topic)) {
+      interest.behindSinceMs ||= nowMs;
       if (interest.phase === "idle") due.push(interest);
       else interest.behind = true;
     }
@@ -106,11 +115,20 @@ export class Watch<Watcher, Detail> {
 
   settle(interest: Interest<Watcher, Detail>, delivered: boolean): void {
     if (interest.phase === "ended") return;
+    if (delivered && interest.carriedSinceMs > 0) {
+      this.timed?.(this.nowMs() - interest.carriedSinceMs);
+      interest.carriedSinceMs = 0;
+    }
     interest.failures = delivered ? 0 : interest.failures + 1;
     const delayMs = delivered ? undefined : this.courier.retryDelayMs(interest);
     if (delayMs !== undefined) this.deliverAfter(delayMs, interest);
     else if (interest.behind) this.deliver(interest.topic, [interest]);
     else interest.phase = "idle";
+  }
+
+  /** Whole, as a fraction would cost each interest an object of its own. */
+  private nowMs(): number {
+    return Math.ceil(this.clock.monotonicMs());
   }
 
   private deliverAfter(delayMs: number, interest: Interest<Watcher, Detail>): void {
@@ -125,6 +143,8 @@ export class Watch<Watcher, Detail> {
     for (const interest of interests) {
       interest.phase = "delivering";
       interest.behind = false;
+      interest.carriedSinceMs ||= interest.behindSinceMs;
+      interest.behindSinceMs = 0;
     }
     this.courier.deliver(topic, interests);
   }

@@ -1,6 +1,6 @@
 import { startAcceptor } from "../../acceptor/acceptor.js";
 import { createServices } from "../../operations/services.js";
-import { counter, gauge } from "../../runtime/metrics.js";
+import { counter, gauge, histograms, LATENCY_SECONDS } from "../../runtime/metrics.js";
 import type { HostContext, Hosted } from "./host.js";
 
 export async function hostAcceptor(context: HostContext): Promise<Hosted> {
@@ -63,5 +63,21 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
   counter(metrics, "muster_udp_pushes_total", "Pushes over UDP", () =>
     Object.entries(subscriptions.udp.counts).map(([outcome, count]) => [{ outcome }, count]),
   );
+  counter(metrics, "muster_access_refusals_total", "Logins and requests refused, or that would be", () =>
+    Object.entries(services.access.refusals.counts).map(([kind, count]) => [{ kind }, count]),
+  );
+
+  const requestHelp = "Time from a request's admission to its result";
+  const request = histograms(metrics, "muster_request_seconds", requestHelp, LATENCY_SECONDS, "operation");
+  dispatcher.timed = (operation, durationMs): void => request(operation, durationMs / 1000);
+  const pushHelp = "Time from an acceptor's hearing of a change to a client's ack";
+  const push = histograms(metrics, "muster_push_delay_seconds", pushHelp, LATENCY_SECONDS, "kind");
+  const watches = {
+    naming: subscriptions.watch,
+    udp: subscriptions.udp.watch,
+    config: configListeners.watch,
+  };
+  for (const [kind, watch] of Object.entries(watches))
+    watch.timed = (delayMs): void => push(kind, delayMs / 1000);
   return acceptor;
 }

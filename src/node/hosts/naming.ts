@@ -41,5 +41,8 @@ export function hostNaming(
   gauge(metrics, "muster_expiry_paused", "1 while an operator has paused expiry", () =>
     Number(naming.pace.paused),
   );
+  counter(metrics, "muster_instance_removals_total", "Instances that left this node's registry", () =>
+    Object.entries(naming.removals).map(([reason, count]) => [{ reason }, count]),
+  );
   return naming;
 }

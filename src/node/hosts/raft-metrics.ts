@@ -13,6 +13,7 @@ const GAUGES: [name: string, help: string, read: (status: RaftStatus) => number]
   ["lag_entries", "Entries that a leader has committed and this node has not applied", ({ lag }) => lag],
   ["log_bytes", "Memory taken by the log", ({ logBytes }) => logBytes],
   ["disk_full", "1 while free space is below the reserve", ({ diskFull }) => Number(diskFull)],
+  ["stale_reads", "1 while an operator allows stale reads", ({ staleReads }) => Number(staleReads)],
   ["voters", "Members that vote", ({ members }) => members.filter(({ voter }) => voter).length],
   ["learners", "Members that do not vote yet", ({ members }) => members.filter(({ voter }) => !voter).length],
 ];

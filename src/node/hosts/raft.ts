@@ -2,6 +2,7 @@ import { LogWriter } from "../../actors/log-writer.js";
 import { RaftActor } from "../../actors/raft.js";
 import { ServerError } from "../../base/errors.js";
 import { limitsWithin } from "../../raft/limits.js";
+import { gauge } from "../../runtime/metrics.js";
 import { watchFreeSpace } from "../../storage/free-space.js";
 import { LocalFileSystem } from "../../storage/local-file-system.js";
 import { recover } from "../../storage/recovery.js";
@@ -73,6 +74,13 @@ export async function hostRaft(context: HostContext): Promise<Hosted> {
     reserveBytes: settings.diskReserveMb * MIB,
     snapshotBytes: (): number => actor.savedSnapshotBytes ?? storedBytes,
   };
+  gauge(metrics, "muster_disk_free_bytes", "Free space where the data directory is", () => files.freeBytes());
+  gauge(
+    metrics,
+    "muster_disk_needed_bytes",
+    "Free space below which durable writes are refused",
+    () => needs.reserveBytes + needs.snapshotBytes(),
+  );
   const space = watchFreeSpace(files, clock, needs, ({ full, ...bytes }) => {
     actor.setDiskFull(full);
     if (full) log.error({ dataDir, ...bytes }, "the disk is nearly full; durable writes are refused");

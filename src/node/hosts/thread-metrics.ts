@@ -1,12 +1,25 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { basename } from "node:path";
 import { getHeapStatistics } from "node:v8";
+import { every, systemClock } from "../../base/clock.js";
 import type { Feed } from "../../runtime/feed.js";
 import type { Metrics } from "../../runtime/metrics.js";
-import { counter, gauge } from "../../runtime/metrics.js";
-import type { NodeStatus } from "../../runtime/node-status.js";
+import { counter, gauge, histograms, LATENCY_SECONDS } from "../../runtime/metrics.js";
 
 const THREAD_SELF = "/proc/thread-self";
+const LOOP_SAMPLE_MS = 500;
+
+/** Node.js's own monitor would wake each thread a hundred times a second. */
+function measureLoop(metrics: Metrics, thread: string): void {
+  const help = "How late a timer ran, sampled twice a second";
+  const observe = histograms(metrics, "muster_event_loop_delay_seconds", help, LATENCY_SECONDS, "thread");
+  let lastMs = performance.now();
+  every(systemClock, LOOP_SAMPLE_MS, () => {
+    const nowMs = performance.now();
+    observe(thread, Math.max(0, nowMs - lastMs - LOOP_SAMPLE_MS) / 1000);
+    lastMs = nowMs;
+  });
+}
 
 export function measureThread(metrics: Metrics, thread: string, feed: Feed): void {
   const here = { thread };
@@ -27,16 +40,11 @@ export function measureThread(metrics: Metrics, thread: string, feed: Feed): voi
     "Log lines and trace events left out because their reader was behind",
     () => feed.dropped,
   );
-}
-
-export function measureProcess(metrics: Metrics, status: NodeStatus): void {
-  gauge(metrics, "muster_ready", "1 while the node passes its readiness check", () => Number(!status.heldBy));
-  gauge(metrics, "process_resident_memory_bytes", "Resident memory", () => process.memoryUsage.rss());
-  gauge(metrics, "process_start_time_seconds", "Start of the process, in Unix time", () =>
-    Math.round(Date.now() / 1000 - process.uptime()),
+  counter(
+    metrics,
+    "muster_events_dropped_total",
+    "Events left out of the history because its disk was behind",
+    () => feed.recorder?.dropped ?? 0,
   );
-  counter(metrics, "process_cpu_seconds_total", "CPU time of all threads", () => {
-    const { user, system } = process.cpuUsage();
-    return (user + system) / 1e6;
-  });
+  measureLoop(metrics, thread);
 }
