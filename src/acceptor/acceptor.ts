@@ -7,6 +7,7 @@ import { CLUSTER_QUESTIONS } from "../operations/cluster.js";
 import { CONFIG_LISTENERS } from "../operations/config-catalog.js";
 import { Dispatcher } from "../operations/dispatcher.js";
 import { Drain, type DrainSettings } from "../operations/drain.js";
+import { INCIDENT_QUESTIONS } from "../operations/incidents.js";
 import { beat } from "../operations/instances.js";
 import { answerQuestions } from "../operations/node-questions.js";
 import { Rebalancer, type RebalanceSettings } from "../operations/rebalance.js";
@@ -78,7 +79,13 @@ export async function startAcceptor(
   for (const listener of listeners) connectionLimits.guard(listener);
 
   if (index === 0) {
-    answerQuestions(services, [...CLUSTER_QUESTIONS, ...CLIENT_QUESTIONS, CONFIG_LISTENERS, REFUSALS]);
+    answerQuestions(services, [
+      ...CLUSTER_QUESTIONS,
+      ...CLIENT_QUESTIONS,
+      ...INCIDENT_QUESTIONS,
+      CONFIG_LISTENERS,
+      REFUSALS,
+    ]);
     new Drain(services, settings);
     if (settings.clusterSecret && settings.rebalanceMs > 0) void new Rebalancer(services, settings).run();
     await listen(http, "HTTP", settings.host, settings.port);

@@ -8,7 +8,9 @@ import { clusterCommand } from "./cluster.js";
 import { configCommand } from "./config.js";
 import { devCommand } from "./dev.js";
 import { doctorCommand } from "./doctor.js";
+import { eventsCommand } from "./events.js";
 import { exitCodeOf } from "./everyday.js";
+import { incidentCommand } from "./incident.js";
 import { migrateCommand } from "./migrate.js";
 import { namespaceCommand } from "./namespace.js";
 import { serveCommand } from "./serve.js";
@@ -28,6 +30,8 @@ program
   .addCommand(userCommand())
   .addCommand(backupCommand())
   .addCommand(restoreCommand())
+  .addCommand(eventsCommand())
+  .addCommand(incidentCommand())
   .addCommand(doctorCommand())
   .addCommand(migrateCommand())
   .addCommand(resetPasswordCommand())

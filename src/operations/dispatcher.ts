@@ -42,6 +42,8 @@ export class Dispatcher {
   bytesInFlight = 0;
   /** Requests shed before their operation was known. Any of them may have been a heartbeat. */
   shedUnread = 0;
+  /** Told how long each request took. */
+  timed: (operation: string, durationMs: number) => void = () => {};
   private requestsInFlight = 0;
 
   constructor(
@@ -63,6 +65,7 @@ export class Dispatcher {
     const bytes = requestBytes + REQUEST_OVERHEAD_BYTES;
     this.bytesInFlight += bytes;
     this.requestsInFlight++;
+    const startedMs = performance.now();
     let outcome: ErrorCode | "ok" = "ok";
     let input: Input | undefined;
     let claims: readonly Claim[] | undefined;
@@ -98,8 +101,9 @@ export class Dispatcher {
       this.bytesInFlight -= bytes;
       this.requestsInFlight--;
       this.count(operation.name, outcome);
+      this.timed(operation.name, performance.now() - startedMs);
       if (claims && access.settings.audit === "on")
-        audit(services.log, operation.name, claims, input, caller, outcome);
+        audit(services, operation.name, claims, input, caller, outcome);
     }
   }
 

@@ -77,7 +77,7 @@ export function createServices(
     connectionClosed(connection, closed): void {
       access.connectionClosed(connection);
       // What is still permitted comes back with the client, and must stay listed meanwhile.
-      const reason = closed === "access-changed" ? "moved" : closed;
+      const reason = closed === "access-changed" || closed === "reset" ? "moved" : closed;
       for (const { watch } of [subscriptions, configListeners, fuzzyWatches.config, fuzzyWatches.naming]) {
         watch.removeWatcher(connection);
       }

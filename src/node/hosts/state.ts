@@ -5,6 +5,7 @@ import { hostBackups } from "./backups.js";
 import { hostConfig } from "./config.js";
 import { hostDistro } from "./distro.js";
 import { hostPeers } from "./distro-pool.js";
+import { hostEvents } from "./events.js";
 import { hostHealthChecks } from "./health-checks.js";
 import type { HostContext, Hosted } from "./host.js";
 import { hostNaming } from "./naming.js";
@@ -29,12 +30,14 @@ export async function hostState(context: HostContext): Promise<Hosted> {
     switches,
   });
   const backups = await hostBackups(context);
+  const events = await hostEvents(context, peers);
   await access.prepare();
   return {
     async stop(): Promise<void> {
       healthChecks.stop();
       await backups?.stop();
       await distro.stop();
+      await events.stop();
       replica.stop();
       await Promise.all([config.stop(), access.stop(), pool.stop()]);
     },

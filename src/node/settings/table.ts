@@ -2,6 +2,7 @@ import { ACCESS_SETTINGS } from "./access.js";
 import { BACKUP_SETTINGS } from "./backup.js";
 import { CLUSTER_SETTINGS } from "./cluster.js";
 import { DISCOVERY_SETTINGS } from "./discovery.js";
+import { EVENT_SETTINGS } from "./events.js";
 import { HTTP_SETTINGS } from "./http.js";
 import { LIMIT_SETTINGS } from "./limits.js";
 import { PROBE_SETTINGS } from "./probes.js";
@@ -20,6 +21,7 @@ export const SETTINGS = {
   ...ACCESS_SETTINGS,
   ...TLS_SETTINGS,
   ...LIMIT_SETTINGS,
+  ...EVENT_SETTINGS,
 };
 
 export type SettingName = keyof typeof SETTINGS;
