@@ -21,7 +21,7 @@ export interface ReadArchive {
   unrecognized: { itemName: string; reason: string }[];
 }
 
-export type ArchiveProblem = "unreadable" | "metadata" | "unwritable";
+export type ArchiveProblem = "unreadable" | "metadata" | "unwritable" | "too-costly";
 
 /** Something wrong with an archive as a whole. */
 export class ArchiveError extends Error {

@@ -10,6 +10,13 @@ export interface ServiceSettings {
   readonly ephemeral: boolean;
 }
 
+/** What it leaves unset stays as it is when the edit is applied, so that edits made at once all count. */
+export interface SettingsEdit {
+  readonly protectThreshold?: number | undefined;
+  readonly metadataJson?: string | undefined;
+  readonly ephemeral: boolean;
+}
+
 export type HealthChecker =
   | { readonly type: "TCP" | "NONE" }
   | {
@@ -72,7 +79,8 @@ export type NamingCommand =
       edit: OverrideEdit;
     }
   | { type: "expire-overrides"; overrides: OverrideVersion[] }
-  | { type: "create-service" | "update-service"; service: ServiceKey; settings: ServiceSettings }
+  | { type: "create-service"; service: ServiceKey; settings: ServiceSettings }
+  | { type: "update-service"; service: ServiceKey; settings: SettingsEdit }
   | { type: "delete-service"; service: ServiceKey }
   | { type: "set-cluster"; service: ServiceKey; cluster: ClusterSettings };
 

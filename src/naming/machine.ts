@@ -8,6 +8,7 @@ import type {
   Override,
   OverrideEdit,
   ServiceSettings,
+  SettingsEdit,
 } from "../model/service-settings.js";
 import type { Restoration, StateMachine } from "../model/state-machine.js";
 
@@ -56,6 +57,14 @@ function editedMetadata(json: string, edit: OverrideEdit["metadata"]): string {
   return JSON.stringify(
     Object.fromEntries(Object.entries(held).filter(([key]) => !Object.hasOwn(given, key))),
   );
+}
+
+function editedSettings(held: ServiceSettings | undefined, edit: SettingsEdit): ServiceSettings {
+  return {
+    protectThreshold: edit.protectThreshold ?? held?.protectThreshold ?? 0,
+    metadataJson: edit.metadataJson ?? held?.metadataJson ?? "{}",
+    ephemeral: edit.ephemeral,
+  };
 }
 
 function durableIn(services: Map<ServiceKey, DurableService>, key: ServiceKey): DurableService {
@@ -109,7 +118,7 @@ export class NamingMachine implements StateMachine<NamingCommand, NamingResult, 
         if (command.type === "create-service" && this.services.get(command.service)?.settings)
           return "service-exists";
         return this.edit(command.service, (service) => {
-          service.settings = command.settings;
+          service.settings = editedSettings(service.settings, command.settings);
         });
       case "delete-service":
         if (this.services.get(command.service)?.instances.size) return "service-not-empty";

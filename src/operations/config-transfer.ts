@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ServerError } from "../base/errors.js";
+import { quote, ServerError } from "../base/errors.js";
 import { type ConfigItem, configKey, type Origin } from "../model/config.js";
 import type { ConfigWrite, ImportPolicy } from "../model/config-commands.js";
 import { filterFields, onAllMatches, present } from "./config-catalog.js";
@@ -50,6 +50,12 @@ function candidateOf(namespace: string, entry: Named): Candidate {
   const parsed = importable.safeParse({ ...entry, namespace }, { reportInput: true });
   if (parsed.success) return { group, dataId, write: writeOf(parsed.data) };
   return { group, dataId, reason: new InputError(parsed.error.issues[0] as z.core.$ZodIssue).message };
+}
+
+/** Asked only once the writes are permitted: who may write there need not be able to read, and others learn nothing. */
+async function requireNamespace(services: Services, id: string): Promise<void> {
+  const { declared, configCount } = await (await currentConfigs(services)).ask("namespace", id);
+  if (!declared && configCount === 0) throw new ServerError("not-found", `no such namespace: ${quote(id)}`);
 }
 
 /** Checks an entry's worth at a time, so that neither the acceptor nor the state thread is held for long. */
@@ -128,7 +134,8 @@ export const importConfigs = operation({
   }),
   claims: ({ namespace, configs }) =>
     configs.map(({ group, dataId }) => configClaim("write", { namespace, group, dataId })),
-  handle(input, caller, services) {
+  async handle(input, caller, services) {
+    await requireNamespace(services, input.namespace);
     function* candidates(): Generator<Candidate> {
       for (const entry of input.configs) yield candidateOf(input.namespace, entry);
     }
@@ -177,6 +184,7 @@ export const cloneConfigs = operation({
       configClaim("write", { namespace, ...target }),
     ]),
   async handle(input, caller, services) {
+    await requireNamespace(services, input.namespace);
     const keys = input.configs.map(({ source }) => configKey(source));
     const sources = await describeAll(await currentConfigs(services), keys, true);
     function* candidates(): Generator<Candidate> {

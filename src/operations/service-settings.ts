@@ -39,11 +39,11 @@ export const updateService = operation({
   }),
   claims: onService("write"),
   async handle(input, _caller, services) {
-    const current = await currentService(services, input);
+    const { ephemeral } = await currentService(services, input);
     const settings = {
-      protectThreshold: input.protectThreshold ?? current.protectThreshold,
-      metadataJson: input.metadata?.json ?? current.metadataJson,
-      ephemeral: current.ephemeral,
+      protectThreshold: input.protectThreshold,
+      metadataJson: input.metadata?.json,
+      ephemeral,
     };
     await commit(services, { type: "update-service", service: keyOf(input), settings });
   },

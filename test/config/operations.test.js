@@ -197,6 +197,7 @@ test("a clone keeps the content, type and details, and an export lists them", as
     configTags: "x,y",
     encryptedDataKey: "key",
   });
+  await rig.run(namespaces.createNamespace, { id: "dev", name: "dev" });
   const configs = [{ source: A, dataId: "b" }, { source: { group: "G", dataId: "absent" } }];
   const { imported, failed } = await rig.run(cloneConfigs, { namespace: "dev", configs });
   assert.deepEqual([imported, failed.map(({ dataId }) => dataId)], [1, ["absent"]]);
@@ -311,6 +312,7 @@ test("a grant on one namespace opens nothing in another, wherever in a list it i
     (await rig.run(catalog.listListensOf, { ip: "10.0.0.2" })).map(({ namespace }) => namespace),
     ["dev"],
   );
+  await rig.publish("b", "makes the namespace exist", { namespace: "dev" });
   await rig.run(importConfigs, {
     namespace: "dev",
     configs: [entry("a", "x", { namespace: "public" })],

@@ -1,4 +1,4 @@
-import { quote, ServerError } from "../../base/errors.js";
+import { ServerError } from "../../base/errors.js";
 import {
   type ArchivedConfig,
   ArchiveError,
@@ -13,10 +13,9 @@ import {
   type ImportReport,
   importConfigs,
 } from "../../operations/config-transfer.js";
-import { getNamespace } from "../../operations/namespaces.js";
 import { isJsonObject, parseJson } from "../../wire/json-body.js";
 import { API_ERRORS, type ApiError } from "./api-errors.js";
-import { readArchive, writeArchive } from "./archives.js";
+import { Archives } from "./archives.js";
 import type { Call } from "./call.js";
 import { authorIn, configIn, idsIn, SPELLING } from "./config-parameters.js";
 import { badParameter } from "./failures.js";
@@ -25,6 +24,8 @@ import { bare, Reply, restResult } from "./reply.js";
 import type { ApiVersion, Route } from "./route.js";
 
 /* Export, import and clone. */
+
+const archives = new Archives();
 
 /** As in Nacos, these come with status 200, and consoles show their message. */
 function refusal(error: ApiError, message: string, data: object = {}): Reply {
@@ -58,7 +59,7 @@ async function exportAs(call: Call, layout: ArchiveLayout): Promise<Reply> {
   if (unknown) throw new ServerError("not-found", unknown);
   if (new Set(items.map(({ namespace }) => namespace)).size > 1)
     throw badParameter("ids", "must be of one namespace");
-  const bytes = await writeArchive(items.map(archived), layout).catch((error) => {
+  const bytes = await archives.write(items.map(archived), layout).catch((error) => {
     throw error instanceof ArchiveError ? new ServerError("invalid", error.message) : error;
   });
   const time = new Date().toISOString().replace(/\D/g, "").slice(0, "yyyyMMddHHmmss".length);
@@ -88,12 +89,10 @@ function targetIn(call: Call): { namespace?: string; policy?: string; srcUser?: 
   };
 }
 
-/** It also turns away a caller who is not logged in, before any work is done on the body. */
-async function refuseUnknownTarget(call: Call): Promise<Reply | undefined> {
-  const { id, declared, configCount } = await call.run(getNamespace, { id: targetIn(call).namespace });
-  return declared || configCount > 0
-    ? undefined
-    : refusal("importNamespace", `no such namespace: ${quote(id)}`);
+function refuseUnknownTarget(error: unknown): Reply {
+  if (error instanceof ServerError && error.code === "not-found")
+    return refusal("importNamespace", error.message);
+  throw error;
 }
 
 function unrecognizedShape(unrecognized: ReadArchive["unrecognized"]): object {
@@ -116,7 +115,7 @@ function reportReply(call: Call, { imported, skipped, failed }: ImportReport, ex
 async function importArchive(call: Call): Promise<unknown> {
   if (!call.body?.length) return refusal("importEmpty", "file is required, as multipart/form-data");
   try {
-    const { configs, unrecognized } = await readArchive(call.body);
+    const { configs, unrecognized } = await archives.read(call.body);
     const extra = unrecognizedShape(unrecognized);
     if (configs.length === 0) return refusal("importEmpty", "the archive holds no configs", extra);
     return reportReply(call, await call.run(importConfigs, { ...targetIn(call), configs }), extra);
@@ -163,13 +162,13 @@ export const TRANSFER_ROUTES: Route[] = [
     takes: (version) => `${version === 1 ? "namespace" : "namespaceId"} policy src_user`,
     body: "upload",
     maxBodyBytes: HTTP_LIMITS.largeBodyBytes,
-    serve: async (call) => (await refuseUnknownTarget(call)) ?? importArchive(call),
+    serve: (call) => importArchive(call).catch(refuseUnknownTarget),
   },
   {
     at: ["POST /v1/cs/configs?clone=true", "POST /v3/admin/cs/config/clone"],
     summary: "Copy configs into a namespace",
     takes: (version) => `${SPELLING[version].namespace} policy src_user`,
     body: "json",
-    serve: async (call) => (await refuseUnknownTarget(call)) ?? clone(call),
+    serve: (call) => clone(call).catch(refuseUnknownTarget),
   },
 ];
