@@ -13,8 +13,8 @@ export interface LogWriterSetup {
   ring: RingMemory;
 }
 
-/** The writer's answer to a batch. */
-export type Synced = [records: number, durationMs: number];
+/** The writer's answer to a batch. It repeats null while it waits for room on the disk. */
+export type Answer = [records: number, durationMs: number] | null;
 
 export interface LogWriterEvents {
   onSynced(durationMs: number): void;
@@ -38,7 +38,9 @@ export class LogWriter implements LogStore {
       workerData,
       resourceLimits: { maxYoungGenerationSizeMb: 2 },
     });
-    this.worker.on("message", ([records, durationMs]: Synced) => {
+    this.worker.on("message", (answer: Answer) => {
+      if (!answer) return;
+      const [records, durationMs] = answer;
       events.onSynced(durationMs);
       for (const synced of this.waiting.splice(0, records)) synced?.();
     });
@@ -60,6 +62,8 @@ export class LogWriter implements LogStore {
   /** Syncs what was written, without answering it, and ends the thread. */
   async close(): Promise<void> {
     this.worker.removeAllListeners("message");
+    // What finds no room was never acknowledged.
+    this.worker.on("message", (answer: Answer) => answer ?? this.worker.terminate());
     this.ring.send(encodeRecord({ kind: "stopped" }));
     await this.exited;
   }

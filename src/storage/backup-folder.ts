@@ -1,7 +1,8 @@
-import { mkdir, readdir, rm, stat, statfs } from "node:fs/promises";
+import { mkdir, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { NodeId } from "../model/member.js";
 import { saveBackup } from "./backup-saving.js";
+import { freeBytesAt } from "./local-file-system.js";
 
 const NAME =
   /^muster-(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d\.\d{3}Z)-([0-9a-f]+)\.backup(\.[0-9a-f]{8}\.unfinished)?$/;
@@ -46,8 +47,7 @@ export class BackupFolder {
 
   private async *sparing(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     for await (const piece of bytes) {
-      const { bavail, bsize } = await statfs(this.folder);
-      if (bavail * bsize - piece.length < this.spared.bytes)
+      if (freeBytesAt(this.folder) - piece.length < this.spared.bytes)
         throw new Error("it would leave too little room on the disk of the data directory");
       yield piece;
     }

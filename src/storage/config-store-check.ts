@@ -20,5 +20,5 @@ for (const table of CONFIG_TABLES) {
 view.release();
 // Only a write reads the list of free pages.
 const stamp = file.stamp();
-if (stamp) file.commitNow([], stamp);
+if (stamp && file.hasRoom) file.commitNow([], stamp);
 await file.close();

@@ -9,10 +9,13 @@ import {
   type StoreView,
   type TableName,
 } from "../model/config-store.js";
+import { freeBytesAt } from "./local-file-system.js";
 
 const CHECKSUM_BYTES = 4;
 /** Address space, not memory or disk. LMDB grows it when needed, but each growth maps the file again. */
 const MAP_BYTES = 16 * 2 ** 30;
+/** Enough for most commits. One that needs more fails, and leaves less than this for the next start to see. */
+const COMMIT_ROOM_BYTES = 4 * 2 ** 20;
 const STAMP_TABLE = "stamp";
 /** MDB_PAGE_NOTFOUND, MDB_CORRUPTED and MDB_PROBLEM. */
 const DAMAGE_CODES: unknown[] = [-30797, -30796, -30779];
@@ -66,6 +69,10 @@ export class ConfigStoreFile {
       void this.root.close();
       throw error;
     }
+  }
+
+  get hasRoom(): boolean {
+    return freeBytesAt(this.path) >= COMMIT_ROOM_BYTES;
   }
 
   stamp(): Stamp | undefined {

@@ -22,6 +22,7 @@ import type {
   TableName,
 } from "../model/config-store.js";
 import { ConfigStoreFile, removeStoreFile, type Stamp } from "./config-store-file.js";
+import { CHECK_PERIOD_MS, isOutOfSpace } from "./free-space.js";
 
 const FORMAT_VERSION = 1;
 const FILE_NAME = /^(\d+)\.mdb$/;
@@ -54,6 +55,15 @@ function readThrough(path: string): void {
   if (status !== 0) throw new Error(stdout || (/^\w*Error: (.*)/m.exec(stderr)?.[1] ?? stderr));
 }
 
+/** The count only decides on an extra check, so a full disk may lose it. */
+function countRuns(mark: string, count: number): void {
+  try {
+    writeFileSync(mark, String(count));
+  } catch (error) {
+    if (!isOutOfSpace(error)) throw error;
+  }
+}
+
 function stampAt(index: number): Stamp {
   return { formatVersion: FORMAT_VERSION, index };
 }
@@ -84,9 +94,9 @@ export class LmdbConfigStore implements ConfigStore {
     const runsMark = join(directory, RUNS_MARK);
     const crashes = existsSync(runsMark) ? Number(readFileSync(runsMark, "utf8")) || 0 : 0;
     const isSuspect = crashes >= CRASHES_BEFORE_CHECK;
-    writeFileSync(runsMark, String(crashes + 1));
+    countRuns(runsMark, crashes + 1);
     this.file = this.openNewestComplete(numbers, isSuspect);
-    if (isSuspect) writeFileSync(runsMark, "1");
+    if (isSuspect) countRuns(runsMark, 1);
     const stamp = this.file.stamp() ?? stampAt(0);
     if (stamp.formatVersion !== FORMAT_VERSION) {
       void this.file.close();
@@ -136,7 +146,12 @@ export class LmdbConfigStore implements ConfigStore {
   }
 
   private write(file: ConfigStoreFile, rows: Row[], stamp: Stamp | undefined, done: () => void): void {
-    if (this.closed) return;
+    if (this.closed || (file !== this.file && file !== this.replacement)) return;
+    if (!file.hasRoom) {
+      // A node that exited instead would replay its log into the same commit at every start.
+      setTimeout(() => this.write(file, rows, stamp, done), CHECK_PERIOD_MS).unref();
+      return;
+    }
     // A failure goes unhandled, which stops the node. The log still has every change.
     void file.commit(rows, stamp).then(() => this.closed || done());
   }

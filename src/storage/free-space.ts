@@ -1,9 +1,13 @@
 import { type Clock, every, type Timer } from "../base/clock.js";
 import type { FileSystem } from "../model/storage.js";
 
-const CHECK_PERIOD_MS = 1000;
+export const CHECK_PERIOD_MS = 1000;
 /** Space must rise this far past the reserve, so that a node on the line does not flap. */
 const RECOVERY_FACTOR = 1.1;
+
+export function isOutOfSpace(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code === "ENOSPC";
+}
 
 export interface Space {
   full: boolean;

@@ -77,6 +77,11 @@ class LocalFile implements OpenFile {
   }
 }
 
+export function freeBytesAt(place: string): number {
+  const { bavail, bsize } = fs.statfsSync(place);
+  return bavail * bsize;
+}
+
 export function openToRead(file: string): OpenFile {
   return new LocalFile(file, "r");
 }
@@ -133,7 +138,6 @@ export class LocalFileSystem implements FileSystem {
   }
 
   freeBytes(): number {
-    const { bavail, bsize } = fs.statfsSync(this.directory);
-    return bavail * bsize;
+    return freeBytesAt(this.directory);
   }
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert";
 import { pack, unpack } from "msgpackr";
+import { isCommand } from "../model/raft-entry.js";
 import type { FileSystem, OpenFile } from "../model/storage.js";
 import { encodeBlock } from "./blocks.js";
 import { createAtomically, FORMAT_VERSION } from "./format.js";
@@ -30,11 +31,16 @@ export function addSegment(files: FileSystem, tail: LogTail): void {
 /** The writing side of the log. After any exception it must not be used again. */
 export class LogAppender {
   stopped = false;
+  /** Called for as long as commands find no room. It blocks for a while, or throws. */
+  awaitRoom = (): void => {
+    throw new Error("no space left on device");
+  };
   private file: OpenFile;
   private fileSize: number;
   /**
    * Zeros are written ahead of the batches. Most syncs then change no file metadata, which spares a
-   * journal commit, and a vote still finds room on a disk that something else has filled.
+   * journal commit. Commands never get the last half of them, so on a disk that something else has
+   * filled, a node can still start, vote and stop.
    */
   private readonly padding: Buffer;
 
@@ -50,32 +56,43 @@ export class LogAppender {
 
   /** Makes encoded records durable, with one write and one sync for all. */
   commit(records: Buffer[]): void {
-    if (this.tail.end >= this.segmentBytes) this.roll();
+    if (this.tail.end >= this.segmentBytes && this.hasRoomFor(this.padding.length)) this.roll();
     let compactThrough = -1;
+    let hasCommands = false;
     const batch = records.filter((bytes) => {
       const record: LogRecord = unpack(bytes);
       if (record.kind === "write") assert(advance(this.tail, record), "a log write skips an index");
+      if (record.kind === "write") hasCommands ||= record.data.some(isCommand);
       if (record.kind === "compact") compactThrough = record.throughIndex;
       if (record.kind === "stopped") this.stopped = true;
       return record.kind !== "stopped";
     });
-    if (batch.length > 0) this.append(batch);
+    if (batch.length > 0) this.append(batch, hasCommands);
     this.compact(compactThrough);
     if (this.stopped) {
-      this.append([encodeRecord({ kind: "stopped" })]);
+      this.append([encodeRecord({ kind: "stopped" })], false);
       this.file.close();
     }
   }
 
-  private append(batch: Buffer[]): void {
+  private append(batch: Buffer[], hasCommands: boolean): void {
     const block = encodeBlock(this.tail.end, batch);
+    const end = this.tail.end + block.length;
+    const runsLow = this.fileSize - end < this.padding.length / 2;
+    let grows = runsLow && this.hasRoomFor(block.length);
+    for (; runsLow && hasCommands && !grows; grows = this.hasRoomFor(block.length)) this.awaitRoom();
     this.file.write(this.tail.end, block);
-    this.tail.end += block.length;
-    if (this.tail.end >= this.fileSize) {
-      this.file.write(this.tail.end, this.padding);
-      this.fileSize = this.tail.end + this.padding.length;
+    this.tail.end = end;
+    if (grows) {
+      this.file.write(end, this.padding);
+      this.fileSize = end + this.padding.length;
     }
     this.file.sync();
+  }
+
+  /** And for the zeros that follow. */
+  private hasRoomFor(bytes: number): boolean {
+    return this.files.freeBytes() >= bytes + this.padding.length;
   }
 
   private roll(): void {

@@ -1,10 +1,11 @@
 import { pack, unpack } from "msgpackr";
-import type { Clock } from "../base/clock.js";
+import type { Clock, Timer } from "../base/clock.js";
 import type { SnapshotMeta } from "../model/raft.js";
 import type { SnapshotReader, SnapshotStore, SnapshotWriter } from "../model/raft-ports.js";
 import type { FileSystem, OpenFile } from "../model/storage.js";
 import { BlockReader, encodeBlock } from "./blocks.js";
 import { checkFormat, createInPieces, damaged, FORMAT_VERSION, UNFINISHED } from "./format.js";
+import { CHECK_PERIOD_MS, isOutOfSpace } from "./free-space.js";
 
 /* A header block, a block for each chunk, and an end block, without which a cut file would look whole. */
 export const SNAPSHOT_NAME = "snapshot";
@@ -102,33 +103,31 @@ export function writeSnapshot(files: FileSystem, meta: SnapshotMeta, chunks: Ite
 class UnfinishedSnapshot implements SnapshotWriter {
   private readonly file: OpenFile;
   private readonly encoder = new Encoder();
+  private readonly unwritten: Buffer[];
   private end = 0;
+  private retry: Timer | undefined;
   private syncing = false;
   private aborted = false;
 
   constructor(
     private readonly files: FileSystem,
+    private readonly clock: Clock,
     private readonly name: string,
     meta: SnapshotMeta,
   ) {
     this.file = files.create(name);
-    this.write(this.encoder.header(meta));
+    this.unwritten = [this.encoder.header(meta)];
   }
 
   /** Each chunk is synced, as one great sync at the end would hold up the log's. */
   append(chunk: Uint8Array, done: () => void): void {
-    this.write(this.encoder.chunk(chunk));
-    this.syncing = true;
-    this.file.syncLater(() => {
-      this.syncing = false;
-      if (this.aborted) this.discard();
-      else done();
-    });
+    this.unwritten.push(this.encoder.chunk(chunk));
+    this.flush(done);
   }
 
   commit(done: () => void): void {
-    this.write(this.encoder.end());
-    this.file.syncLater(() => {
+    this.unwritten.push(this.encoder.end());
+    this.flush(() => {
       this.file.close();
       this.files.renameAndSyncLater(this.name, SNAPSHOT_NAME, done);
     });
@@ -136,12 +135,29 @@ class UnfinishedSnapshot implements SnapshotWriter {
 
   abort(): void {
     this.aborted = true;
+    this.retry?.cancel();
     if (!this.syncing) this.discard();
   }
 
-  private write(block: Buffer): void {
-    this.file.write(this.end, block);
-    this.end += block.length;
+  /** Waits for room: a node that exited instead would find the same snapshot due at its next start. */
+  private flush(done: () => void): void {
+    try {
+      for (let block = this.unwritten[0]; block; block = this.unwritten[0]) {
+        this.file.write(this.end, block);
+        this.end += block.length;
+        this.unwritten.shift();
+      }
+    } catch (error) {
+      if (!isOutOfSpace(error)) throw error;
+      this.retry = this.clock.after(CHECK_PERIOD_MS, () => this.flush(done));
+      return;
+    }
+    this.syncing = true;
+    this.file.syncLater(() => {
+      this.syncing = false;
+      if (this.aborted) this.discard();
+      else done();
+    });
   }
 
   private discard(): void {
@@ -160,7 +176,12 @@ export class SnapshotFiles implements SnapshotStore {
   ) {}
 
   create(meta: SnapshotMeta): SnapshotWriter {
-    return new UnfinishedSnapshot(this.files, `${SNAPSHOT_NAME}-${++this.created}${UNFINISHED}`, meta);
+    return new UnfinishedSnapshot(
+      this.files,
+      this.clock,
+      `${SNAPSHOT_NAME}-${++this.created}${UNFINISHED}`,
+      meta,
+    );
   }
 
   open(): SnapshotReader {
