@@ -8,7 +8,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 
 /** These need more than Node.js, and run only when named. */
-const APART = ["console", "interop", "faults"].map((folder) => join("test", folder));
+const APART = ["console", "deploy", "package", "interop", "faults"].map((folder) => join("test", folder));
 const FILE_DEADLINE_MS = 300_000;
 const EXIT_DEADLINE_MS = 15_000;
 
