@@ -114,7 +114,7 @@ export class Discovery {
     return running.every(
       ({ run: { core } }) =>
         core.copies.size === running.length - 1 &&
-        core.registry.instanceCount === this.alive.length &&
+        core.registry.instanceCount - core.registry.persistent.size === this.alive.length &&
         core.registry.graves.size === 0,
     );
   }

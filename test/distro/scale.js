@@ -1,11 +1,12 @@
 /*
  * Measures replication in the simulator at a size that the suite cannot afford:
  *
- *   node --expose-gc --max-old-space-size=6000 test/distro/scale.js NODES INSTANCES CONNECTIONS
+ *   node --expose-gc --max-old-space-size=7000 test/distro/scale.js NODES INSTANCES CONNECTIONS
  *
  * Bytes are those of the messages, before gRPC's framing. Simulated time has the protocol's waits and
  * round trips in it and no CPU, so the CPU that this process used for each step is given too.
  */
+import assert from "node:assert";
 import { allReady, settled } from "./stories.js";
 
 const [size = 3, instances = 100_000, connections = 10_000] = process.argv.slice(2).map(Number);
@@ -94,10 +95,26 @@ network.isolate(nodes[0]);
 churn(15);
 network.heal();
 measure("heal a cut of 15 s under that churn", () => cluster.until(agree));
+network.isolate(nodes[0]);
+measure("a cut that outlasts the grace", () => cluster.run(40_000));
+network.heal();
+measure("heal it", () => cluster.until(agree));
+const [node] = nodes;
+cluster.run(10_000);
+measure("load a node from its checkpoint", () => {
+  node.kill();
+  node.start();
+  allReady(cluster);
+});
 measure("load a node that has no checkpoint", () => {
-  const [node] = nodes;
   node.kill();
   node.files.checkpoint = undefined;
   node.start();
   allReady(cluster);
 });
+measure("its clients register again", () => {
+  for (let number = 0; number < instances; number++)
+    if (Math.floor(number / perConnection) % size === 0) publish(number, 1);
+  cluster.until(agree);
+});
+for (const { run } of nodes) assert.equal(run.core.registry.instanceCount, instances);
