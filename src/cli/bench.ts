@@ -1,8 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
+import { flagOf } from "../base/flag.js";
 import type { Result } from "../load/result.js";
-import { flagOf, NUMERIC_SETTINGS, type Numbers } from "../load/settings.js";
+import { NUMERIC_SETTINGS, type Numbers } from "../load/settings.js";
 import { parseThreshold, type Threshold } from "../load/thresholds.js";
 import { DEFAULT_HTTP_PORT } from "../model/ports.js";
 import { usernameOption } from "./admin.js";

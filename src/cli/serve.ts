@@ -1,8 +1,10 @@
 import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
+import { flagOf } from "../base/flag.js";
 import { startServer } from "../node/server.js";
 import { optionsFrom } from "../node/settings/environment.js";
-import { defaultTextOf, flagOf, SETTING_ROWS, variableOf } from "../node/settings/table.js";
+import { defaultTextOf, SETTING_ROWS, variableOf } from "../node/settings/table.js";
+import { trimHeapOnceIdle } from "../node/trim-heap.js";
 
 /**
  * The acceptors already keep the cores busy, so sharing each short collection with helper threads
@@ -11,7 +13,6 @@ import { defaultTextOf, flagOf, SETTING_ROWS, variableOf } from "../node/setting
 const V8_FLAGS = ["--no-parallel-scavenge", "--no-concurrent-array-buffer-sweeping"];
 
 async function serve(flags: Record<string, unknown>): Promise<void> {
-  for (const flag of V8_FLAGS) setFlagsFromString(flag);
   const starting = startServer(optionsFrom(flags, process.env));
   // Not `once`: npm passes on the signal that the terminal has already sent to its whole group.
   for (const signal of ["SIGTERM", "SIGINT"]) {
@@ -24,7 +25,11 @@ async function serve(flags: Record<string, unknown>): Promise<void> {
         ),
     );
   }
-  const cause = await (await starting).closed;
+  const server = await starting;
+  // Only now: a thread that starts under changed flags cannot use the compiled code that comes with Node.js.
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
+  trimHeapOnceIdle();
+  const cause = await server.closed;
   if (cause) throw cause;
 }
 

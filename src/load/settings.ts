@@ -1,3 +1,5 @@
+import { flagOf } from "../base/flag.js";
+
 interface NumericSetting {
   help: string;
   fallback: number;
@@ -61,10 +63,6 @@ export interface Settings extends Numbers {
   verify: boolean;
   /** Sent with every request, and left out of results. */
   accessToken?: string | undefined;
-}
-
-export function flagOf(setting: string): string {
-  return `--${setting.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
 export function resolveNumbers(given: Partial<Numbers>, defaults: Partial<Numbers>): Numbers {

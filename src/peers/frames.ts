@@ -1,7 +1,8 @@
 import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import type { ChannelOptions, MethodDefinition } from "@grpc/grpc-js";
-import protobuf from "protobufjs";
+
+import protobuf = require("protobufjs");
 
 /** Small, as gRPC has one limit for strangers and peers alike. Larger batches go in pieces. */
 export const MAX_FRAME_BYTES = 256 * 1024;

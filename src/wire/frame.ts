@@ -1,4 +1,4 @@
-import protobuf from "protobufjs";
+import protobuf = require("protobufjs");
 
 /** Part of a JSON body: text, or UTF-8 that is already encoded and will not change. */
 export type Piece = string | Uint8Array;

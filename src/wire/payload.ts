@@ -1,6 +1,8 @@
 import { fileURLToPath } from "node:url";
 import type { MethodDefinition } from "@grpc/grpc-js";
-import protobuf from "protobufjs";
+
+import protobuf = require("protobufjs");
+
 import { ServerError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 

@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { defaultTextOf, flagOf, SETTING_ROWS, variableOf } from "#src/node/settings/table.js";
+import { flagOf } from "#src/base/flag.js";
+import { defaultTextOf, SETTING_ROWS, variableOf } from "#src/node/settings/table.js";
 
 const PAGE = new URL("../../docs/settings.md", import.meta.url);
 const HEAD = "| Setting | Default | Meaning |\n| --- | --- | --- |\n";

@@ -1,23 +1,20 @@
 import type { ServerHttp2Stream } from "node:http2";
-import {
-  status as GrpcStatus,
-  Metadata,
-  ServerInterceptingCall,
-  type ServerInterceptingCallInterface,
-} from "@grpc/grpc-js";
+import type { ServerInterceptingCallInterface } from "@grpc/grpc-js";
 import type { Frame } from "../../wire/frame.js";
+
+import grpc = require("@grpc/grpc-js");
 
 /*
  * Calls are served from an interceptor, through grpc-js's interface for them. A handler would be given
  * a new Node.js stream for every call, and could send only what grpc-js has first copied into new memory.
  */
 
-const NO_METADATA = new Metadata();
-const OK = { code: GrpcStatus.OK, details: "OK" };
-const NOT_ONE_MESSAGE = { code: GrpcStatus.UNIMPLEMENTED, details: "this method takes exactly one message" };
+const NO_METADATA = new grpc.Metadata();
+const OK = { code: grpc.status.OK, details: "OK" };
+const NOT_ONE_MESSAGE = { code: grpc.status.UNIMPLEMENTED, details: "this method takes exactly one message" };
 
 /** One call of either kind. */
-export abstract class Call extends ServerInterceptingCall {
+export abstract class Call extends grpc.ServerInterceptingCall {
   /** Private in grpc-js, and used only to write frames and to know the connection. */
   private readonly stream: ServerHttp2Stream;
 
@@ -47,7 +44,7 @@ export abstract class Call extends ServerInterceptingCall {
     stream.uncork();
   }
 
-  end(status: { code: GrpcStatus; details: string } = OK): void {
+  end(status: { code: grpc.status; details: string } = OK): void {
     this.call.sendStatus(status);
   }
 

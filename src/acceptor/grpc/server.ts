@@ -1,6 +1,5 @@
 import { createServer, type Server as Listener, type Socket } from "node:net";
 import { createServer as createTlsServer, type TlsOptions } from "node:tls";
-import { status as GrpcStatus, Server, ServerCredentials } from "@grpc/grpc-js";
 import { LIMITS } from "../../base/limits.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
 import type { NodeStatus } from "../../runtime/node-status.js";
@@ -14,7 +13,9 @@ import { type Call, StreamCall, type StreamReader, UnaryCall } from "./calls.js"
 import { answer } from "./unary.js";
 import { UnreadReplies } from "./unread-replies.js";
 
-const CLOSED = { code: GrpcStatus.UNAVAILABLE, details: "the connection has closed" };
+import grpc = require("@grpc/grpc-js");
+
+const CLOSED = { code: grpc.status.UNAVAILABLE, details: "the connection has closed" };
 
 /**
  * The SDK port. We accept the sockets and hand them to grpc-js, because owning a socket is what
@@ -56,7 +57,7 @@ export function createSdkListener(
     return session && serveBiStream(call, session, sessions, dispatcher, status, unread);
   };
 
-  const grpc = new Server({
+  const server = new grpc.Server({
     "grpc.enable_channelz": 0,
     "grpc.max_receive_message_length": LIMITS.messageBytes,
     "grpc.max_concurrent_streams": LIMITS.callsPerConnection,
@@ -66,9 +67,9 @@ export function createSdkListener(
     ],
   });
   // The interceptor serves these two. Any other method answers UNIMPLEMENTED, as `requestStream` does in Nacos.
-  grpc.addService({ request: SDK_METHODS.request, requestBiStream: SDK_METHODS.requestBiStream }, {});
-  const injector = grpc.createConnectionInjector(ServerCredentials.createInsecure());
-  new ArrivingCalls(dispatcher.maxBytesInFlight).guard(grpc);
+  server.addService({ request: SDK_METHODS.request, requestBiStream: SDK_METHODS.requestBiStream }, {});
+  const injector = server.createConnectionInjector(grpc.ServerCredentials.createInsecure());
+  new ArrivingCalls(dispatcher.maxBytesInFlight).guard(server);
   const serve = (socket: Socket): void => {
     // A socket that was reset before we came to it has no address.
     if (socket.remoteAddress === undefined) {

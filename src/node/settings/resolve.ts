@@ -2,12 +2,13 @@ import { lookup } from "node:dns/promises";
 import { BlockList, isIPv6 } from "node:net";
 import { resolve } from "node:path";
 import { quote, ServerError } from "../../base/errors.js";
+import { flagOf } from "../../base/flag.js";
 import type { AuthMode } from "../../model/access.js";
 import { usableCores, usableMemoryMb } from "../machine.js";
 import { choosePorts, type Ports } from "../ports.js";
 import { resolveAdvertised } from "./cluster.js";
 import type { Setting } from "./setting.js";
-import { flagOf, type GivenSettings, SETTING_ROWS, SETTINGS } from "./table.js";
+import { type GivenSettings, SETTING_ROWS, SETTINGS } from "./table.js";
 import { resolveTls, type TlsByPort } from "./tls.js";
 
 export type ServerOptions = Partial<GivenSettings>;
