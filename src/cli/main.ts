@@ -1,45 +1,35 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { resetPasswordCommand } from "./access-reset.js";
-import { backupCommand, restoreCommand } from "./backup.js";
-import { benchCommand } from "./bench.js";
-import { clusterCommand } from "./cluster.js";
-import { configCommand } from "./config.js";
-import { devCommand } from "./dev.js";
-import { doctorCommand } from "./doctor.js";
-import { eventsCommand } from "./events.js";
-import { exitCodeOf } from "./everyday.js";
-import { incidentCommand } from "./incident.js";
-import { migrateCommand } from "./migrate.js";
-import { namespaceCommand } from "./namespace.js";
-import { serveCommand } from "./serve.js";
-import { instanceCommand, serviceCommand } from "./service.js";
-import { userCommand } from "./user.js";
+
+/** Only the one that is named is loaded: the rest would cost every node start-up time and memory. */
+const COMMANDS: Record<string, () => Promise<Command>> = {
+  serve: async () => (await import("./serve.js")).serveCommand(),
+  dev: async () => (await import("./dev.js")).devCommand(),
+  cluster: async () => (await import("./cluster.js")).clusterCommand(),
+  service: async () => (await import("./service.js")).serviceCommand(),
+  instance: async () => (await import("./service.js")).instanceCommand(),
+  config: async () => (await import("./config.js")).configCommand(),
+  namespace: async () => (await import("./namespace.js")).namespaceCommand(),
+  user: async () => (await import("./user.js")).userCommand(),
+  backup: async () => (await import("./backup.js")).backupCommand(),
+  restore: async () => (await import("./backup.js")).restoreCommand(),
+  events: async () => (await import("./events.js")).eventsCommand(),
+  incident: async () => (await import("./incident.js")).incidentCommand(),
+  doctor: async () => (await import("./doctor.js")).doctorCommand(),
+  migrate: async () => (await import("./migrate.js")).migrateCommand(),
+  "reset-password": async () => (await import("./access-reset.js")).resetPasswordCommand(),
+  bench: async () => (await import("./bench.js")).benchCommand(),
+};
 
 const { version, description } = createRequire(import.meta.url)("../../../package.json");
 const program = new Command("muster").description(description).version(version);
-program
-  .addCommand(serveCommand())
-  .addCommand(devCommand())
-  .addCommand(clusterCommand())
-  .addCommand(serviceCommand())
-  .addCommand(instanceCommand())
-  .addCommand(configCommand())
-  .addCommand(namespaceCommand())
-  .addCommand(userCommand())
-  .addCommand(backupCommand())
-  .addCommand(restoreCommand())
-  .addCommand(eventsCommand())
-  .addCommand(incidentCommand())
-  .addCommand(doctorCommand())
-  .addCommand(migrateCommand())
-  .addCommand(resetPasswordCommand())
-  .addCommand(benchCommand());
+const named = Object.entries(COMMANDS).find(([name]) => name === process.argv[2])?.[1];
+for (const load of named ? [named] : Object.values(COMMANDS)) program.addCommand(await load());
 
 try {
   await program.parseAsync();
 } catch (error) {
   console.error(`muster: ${(error as Error).message}`);
-  process.exitCode = exitCodeOf(error);
+  process.exitCode = (await import("./everyday.js")).exitCodeOf(error);
 }

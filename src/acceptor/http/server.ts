@@ -1,6 +1,6 @@
 import type { Server } from "node:http";
 import type { TlsOptions } from "node:tls";
-import fastify, { type FastifyReply, type FastifyRequest } from "fastify";
+import type { FastifyReply, FastifyRequest } from "fastify";
 import { quote } from "../../base/errors.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
 import { TrustedProxies } from "./access-proxies.js";
@@ -12,6 +12,8 @@ import { HTTP_LIMITS } from "./limits.js";
 import { endpointsOf } from "./route.js";
 import { Router } from "./router.js";
 import { ROUTES } from "./routes.js";
+
+import fastify = require("fastify");
 
 const METHODS_WITH_BODIES = ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 const METHODS = ["GET", "HEAD", ...METHODS_WITH_BODIES];

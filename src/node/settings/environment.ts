@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { ServerError } from "../../base/errors.js";
+import { flagOf } from "../../base/flag.js";
 import { readSetting, type ServerOptions } from "./resolve.js";
-import { flagOf, SETTING_ROWS, variableOf } from "./table.js";
+import { SETTING_ROWS, variableOf } from "./table.js";
 
 /** Kubernetes sets `MUSTER_PORT=tcp://…` in every pod beside a Service named `muster`. */
 const SERVICE_LINK = /^(tcp|udp):\/\//;

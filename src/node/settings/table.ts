@@ -31,14 +31,8 @@ export type GivenSettings = { [Name in SettingName]: (typeof SETTINGS)[Name]["de
 
 export const SETTING_ROWS = Object.entries(SETTINGS) as [SettingName, Setting<unknown>][];
 
-const words = (name: string): string[] => name.split(/(?=[A-Z])/);
-
-export function flagOf(name: string): string {
-  return `--${words(name).join("-").toLowerCase()}`;
-}
-
 export function variableOf(name: string): string {
-  return `MUSTER_${words(name).join("_").toUpperCase()}`;
+  return `MUSTER_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
 }
 
 export function defaultTextOf(row: Setting<unknown>): string {
