@@ -1,5 +1,5 @@
-import { serviceKey } from "../model/service.js";
 import type { Naming } from "../naming/naming.js";
+import { searchStretch } from "../naming/search.js";
 import { clientDetail, serviceDetail, serviceSummary, totals } from "../naming/views.js";
 import type { Handlers } from "../runtime/mailbox.js";
 import type { NamingViewsProtocol } from "../runtime/protocols/naming.js";
@@ -8,10 +8,8 @@ export function viewHandlers(naming: Naming): Handlers<NamingViewsProtocol> {
   const { registry, catalog } = naming;
   return {
     namespaces: (_nothing, reply) => reply.ok(catalog.namespaces()),
-    serviceKeys({ namespace, skipEmpty }, reply): void {
-      const keys = Array.from(catalog.services(namespace), serviceKey);
-      reply.ok(skipEmpty ? keys.filter((key) => registry.services.get(key)?.publications.size) : keys);
-    },
+    serviceCounts: (_nothing, reply) => reply.ok(catalog.namespaces().map((id) => [id, catalog.count(id)])),
+    search: (search, reply) => reply.ok(searchStretch(naming, search)),
     summaries: (services, reply) => reply.ok(services.map((service) => serviceSummary(naming, service))),
     detail: (service, reply) => reply.ok(serviceDetail(naming, service)),
     clientIds: (_nothing, reply) => reply.ok([...registry.clients.keys()]),

@@ -1,4 +1,6 @@
+import type { Grant } from "./access-grants.js";
 import type { ClientKind, ClientState } from "./client.js";
+import type { PageRange } from "./config.js";
 import type { Host, Instance } from "./instance.js";
 import type { ServiceKey, ServiceName } from "./service.js";
 import type { ClusterSettings, ServiceSettings } from "./service-settings.js";
@@ -17,6 +19,25 @@ export interface ServiceSummary extends ServiceName {
   hostCount: number;
   healthyCount: number;
   reachedProtection: boolean;
+}
+
+/** The range is among the matches of one stretch of the names, which begins at `from`. */
+export interface ServiceSearch extends PageRange {
+  namespace: string;
+  /** Patterns, as people type them. */
+  group: string;
+  name: string;
+  having: "instances" | "unhealthy" | undefined;
+  /** Only what these let their holder read. */
+  grants: readonly Grant[] | undefined;
+  from: number;
+}
+
+export interface ServiceMatches {
+  count: number;
+  items: ServiceName[];
+  /** Where the next stretch begins, if there is one. */
+  next: number | undefined;
 }
 
 export interface ClientDetail {

@@ -33,6 +33,16 @@ export class Catalog {
     return [...this.groupsByNamespace.keys()].sort();
   }
 
+  groups(namespace: string): string[] {
+    return [...(this.groupsByNamespace.get(namespace)?.keys() ?? [])].sort();
+  }
+
+  count(namespace: string): number {
+    let count = 0;
+    for (const { names } of this.groupsByNamespace.get(namespace)?.values() ?? []) count += names.size;
+    return count;
+  }
+
   names(namespace: string, groupName: string): readonly string[] {
     const group = this.groupsByNamespace.get(namespace)?.get(groupName);
     if (!group) return [];
@@ -41,7 +51,7 @@ export class Catalog {
   }
 
   *services(namespace: string): Generator<ServiceName> {
-    for (const group of [...(this.groupsByNamespace.get(namespace)?.keys() ?? [])].sort()) {
+    for (const group of this.groups(namespace)) {
       for (const name of this.names(namespace, group)) yield { namespace, group, name };
     }
   }

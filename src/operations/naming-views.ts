@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { type Claim, listing } from "../model/access.js";
-import type { ServiceDetail, ServiceSummary } from "../model/naming-views.js";
-import { parseServiceKey, type ServiceName, serviceKey } from "../model/service.js";
-import { wildcardMatcher } from "../model/wildcard.js";
+import type { Page } from "../model/config.js";
+import type { ServiceDetail, ServiceMatches, ServiceSearch, ServiceSummary } from "../model/naming-views.js";
+import { type ServiceName, serviceKey } from "../model/service.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
 import { rangeOf } from "./config-fields.js";
 import { namespaceId, plainName, text, unsetAs, wholeNumber } from "./fields.js";
@@ -14,31 +14,27 @@ import type { Services } from "./services.js";
 /** Few enough that the state thread is soon free for other work. */
 const SERVICES_PER_TURN = 100;
 
-/**
- * Nacos takes a regular expression, with which a caller could stall a thread. This reads what people
- * type there: text to find anywhere, `*` or `.*` for any text, and `^` or `$` to anchor it.
- */
-function searchMatcher(pattern: string): (name: string) => boolean {
-  const inner = pattern
-    .replace(/^\^|\$$/g, "")
-    .replace(/(?:\.?\*)+/g, "*")
-    .replaceAll("\\.", ".");
-  return wildcardMatcher(`${pattern.startsWith("^") ? "" : "*"}${inner}${pattern.endsWith("$") ? "" : "*"}`);
-}
-
 function reading(service: ServiceName): Claim {
   const { namespace, group, name } = service;
   return { action: "read", resource: { kind: "naming", namespace, group, name } };
 }
 
-async function serviceNames(
+/** A stretch at a time, so that neither the state thread nor this one is held for long. */
+async function findServices(
   { office }: Services,
-  namespace: string,
-  skipEmpty: boolean,
-): Promise<ServiceName[]> {
-  return (await office.mailbox(NAMING_VIEWS).ask("serviceKeys", { namespace, skipEmpty })).map(
-    parseServiceKey,
-  );
+  { offset, limit, ...search }: Omit<ServiceSearch, "from">,
+): Promise<Page<ServiceName>> {
+  const page: Page<ServiceName> = { totalCount: 0, items: [] };
+  for (let from: number | undefined = 0; from !== undefined; ) {
+    const range = { offset: offset - page.totalCount, limit: limit - page.items.length };
+    const found: ServiceMatches = await office
+      .mailbox(NAMING_VIEWS)
+      .ask("search", { ...search, ...range, from });
+    page.totalCount += found.count;
+    page.items.push(...found.items);
+    from = found.next;
+  }
+  return page;
 }
 
 async function inTurns<Item>(
@@ -67,6 +63,7 @@ const search = z.object({
   groupNameParam: unsetAs(text(256), ""),
   serviceNameParam: unsetAs(text(1024), ""),
   skipEmpty: unsetAs(z.boolean(), false),
+  unhealthyOnly: unsetAs(z.boolean(), false),
   pageNo: pageField,
   pageSize: pageField,
 });
@@ -87,17 +84,13 @@ function searching<Item extends ServiceName>(
     name,
     input: search,
     claims: ({ namespace }) => [listing("naming", namespace)],
-    async handle(input, _caller, services, allows) {
+    async handle(input, _caller, services, { grants }) {
       await services.consensus.readBarrier();
-      const groupMatches = searchMatcher(input.groupNameParam);
-      const nameMatches = searchMatcher(input.serviceNameParam);
-      const names = await serviceNames(services, input.namespace, input.skipEmpty);
-      const found = names.filter(
-        (one) => groupMatches(one.group) && nameMatches(one.name) && allows(reading(one)),
-      );
-      const { offset, limit } = rangeOf(input);
-      const items = await describe(services, found.slice(offset, offset + limit));
-      return { totalCount: found.length, pageNo: input.pageNo, pageSize: input.pageSize, items };
+      const { namespace, groupNameParam: group, serviceNameParam: name, pageNo, pageSize } = input;
+      const having = input.unhealthyOnly ? "unhealthy" : input.skipEmpty ? "instances" : undefined;
+      const wanted = { namespace, group, name, having, grants, ...rangeOf(input) } as const;
+      const { totalCount, items } = await findServices(services, wanted);
+      return { totalCount, pageNo, pageSize, items: await describe(services, items) };
     },
   });
 }
@@ -117,7 +110,18 @@ export const listScrapeTargets = operation({
     const namespaces = namespace
       ? [namespace]
       : await services.office.mailbox(NAMING_VIEWS).ask("namespaces", undefined);
-    const names = (await Promise.all(namespaces.map((each) => serviceNames(services, each, true)))).flat();
+    const all = {
+      group: "",
+      name: "",
+      having: "instances",
+      grants: undefined,
+      offset: 0,
+      limit: Infinity,
+    } as const;
+    const pages = await Promise.all(
+      namespaces.map((each) => findServices(services, { ...all, namespace: each })),
+    );
+    const names = pages.flatMap(({ items }) => items);
     return detailsOf(services, serviceName ? names.filter(({ name }) => name === serviceName) : names);
   },
   filter: (details, allows) => details.filter((detail) => allows(reading(detail))),

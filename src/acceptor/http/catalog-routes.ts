@@ -12,7 +12,7 @@ import type { Route } from "./route.js";
 
 /* What consoles and monitoring read of the registry. Disabled and unhealthy instances are included. */
 
-const SEARCH = "namespaceId groupNameParam serviceNameParam withInstances pageNo pageSize";
+const SEARCH = "namespaceId groupNameParam serviceNameParam withInstances unhealthyOnly pageNo pageSize";
 
 function searchIn(call: Call, skipEmpty: string): object {
   return {
@@ -20,6 +20,7 @@ function searchIn(call: Call, skipEmpty: string): object {
     groupNameParam: call.text("groupNameParam"),
     serviceNameParam: call.text("serviceNameParam"),
     skipEmpty: call.boolean(skipEmpty),
+    unhealthyOnly: call.boolean("unhealthyOnly"),
     ...pageIn(call),
   };
 }

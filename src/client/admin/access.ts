@@ -1,4 +1,5 @@
 import type { Permission, RefusedCaller } from "../../model/access.js";
+import type { Identity } from "../../model/console-views.js";
 import type { AdminHttp, Fields, Session } from "./http.js";
 
 /** More than a node can hold of anything that is listed here. */
@@ -11,6 +12,11 @@ export class AccessAdmin {
   /** For a token to use elsewhere: a client that was given a password logs in by itself. */
   logIn(username: string, password: string): Promise<Session> {
     return this.http.logIn(username, password);
+  }
+
+  /** Needs a login, even on a node that otherwise does not. */
+  identity(): Promise<Identity> {
+    return this.http.call("GET /v3/muster/identity");
   }
 
   async users(): Promise<string[]> {

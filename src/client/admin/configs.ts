@@ -1,7 +1,10 @@
-import { AdminError, type AdminHttp } from "./http.js";
-import { allPages } from "./pages.js";
+import type { GrayRule, Page } from "../../model/config.js";
+import type { ConfigAudience } from "../../model/console-views.js";
+import { AdminError, type AdminHttp, jsonBody } from "./http.js";
+import { allPages, onePage, type PageRequest } from "./pages.js";
 
 const CONFIG = "/v3/admin/cs/config";
+const OURS = "/v3/muster/config";
 const HISTORY = "/v3/admin/cs/history";
 
 export interface ConfigId {
@@ -11,14 +14,50 @@ export interface ConfigId {
 }
 
 export interface ConfigSummary extends ConfigId {
+  id: number;
   md5: string;
   type: string;
+  appName: string;
   modifyTime: number;
+}
+
+export interface ConfigDetail extends ConfigSummary {
+  content: string;
+  desc: string | null;
+  /** Joined by commas. */
+  configTags: string | null;
+  /** Empty unless an SDK has encrypted the content. */
+  encryptedDataKey: string;
+}
+
+export interface GraySummary extends Omit<ConfigDetail, "content"> {
+  grayName: string;
+  rule: GrayRule;
+}
+
+/** In the names and in `configDetail`, which is looked for in the content, `*` stands for any text. */
+export interface ConfigQuery extends PageRequest {
+  namespaceId: string;
+  groupName?: string;
+  dataId?: string;
+  appName?: string;
+  configTags?: string;
+  type?: string;
+  configDetail?: string;
+}
+
+/** What becomes of a config that exists already. */
+export type TransferPolicy = "abort" | "skip" | "overwrite";
+
+export interface TransferReport {
+  succCount: number;
+  skipData?: { group: string; dataId: string }[];
+  failData?: { group: string; dataId: string; reason: string }[];
+  unrecognizedData?: { itemName: string; reason: string }[];
 }
 
 /** One change. It holds what was there before, unless it created the config. */
 export interface HistoryRecord extends ConfigSummary {
-  id: number;
   /** Inserted, updated or deleted. */
   opType: "I" | "U" | "D";
   /** Empty for the main version. */
@@ -34,6 +73,10 @@ export interface Publication {
   encryptedDataKey?: string | undefined;
   /** Refuses the publish if the config exists with another md5. */
   casMd5?: string | undefined;
+  /** Each of these three stays as it is unless given. An empty one is cleared. */
+  desc?: string | undefined;
+  appName?: string | undefined;
+  configTags?: string | undefined;
 }
 
 export class ConfigsAdmin {
@@ -44,12 +87,16 @@ export class ConfigsAdmin {
     return allPages(this.http, `GET ${CONFIG}/list`, { namespaceId });
   }
 
-  get(config: ConfigId): Promise<ConfigSummary & { content: string }> {
+  search(query: ConfigQuery): Promise<Page<ConfigSummary>> {
+    return onePage(this.http, `GET ${CONFIG}/list`, { ...query });
+  }
+
+  get(config: ConfigId): Promise<ConfigDetail> {
     return this.http.call(`GET ${CONFIG}`, { ...config });
   }
 
   /** As `get`, but undefined if there is none. */
-  async find(config: ConfigId): Promise<(ConfigSummary & { content: string }) | undefined> {
+  async find(config: ConfigId): Promise<ConfigDetail | undefined> {
     try {
       return await this.get(config);
     } catch (error) {
@@ -60,6 +107,15 @@ export class ConfigsAdmin {
 
   async publish(config: ConfigId, publication: Publication): Promise<void> {
     await this.http.call(`POST ${CONFIG}`, { ...config, ...publication });
+  }
+
+  /** Refused as a conflict if the config exists. */
+  async create(config: ConfigId, publication: Publication): Promise<void> {
+    await this.http.call(`POST ${OURS}/batch`, {}, jsonBody([{ ...config, ...publication, ifAbsent: true }]));
+  }
+
+  async removeAll(ids: readonly number[]): Promise<void> {
+    await this.http.call(`DELETE ${CONFIG}/batch`, { ids: ids.join(",") });
   }
 
   async remove(config: ConfigId): Promise<void> {
@@ -76,5 +132,80 @@ export class ConfigsAdmin {
     id: number,
   ): Promise<HistoryRecord & { content: string; encryptedDataKey?: string }> {
     return this.http.call(`GET ${HISTORY}`, { ...config, nid: id });
+  }
+
+  historyPage(config: ConfigId, page: PageRequest): Promise<Page<HistoryRecord>> {
+    return onePage(this.http, `GET ${HISTORY}/list`, { ...config, ...page });
+  }
+
+  /** The contents on both sides of one record. A side on which there was no config is empty. */
+  async change({ groupName, ...rest }: ConfigId, id: number): Promise<{ before: string; after: string }> {
+    const { originalContent, updatedContent } = await this.http.call<{
+      originalContent: string;
+      updatedContent: string;
+    }>("GET /v2/cs/history/detail", { ...rest, group: groupName, nid: id });
+    return { before: originalContent, after: updatedContent };
+  }
+
+  /** Restores what a record replaced, or what it wrote. */
+  async rollBack(config: ConfigId, id: number, to: "before" | "after"): Promise<void> {
+    await this.http.call(`POST ${OURS}/rollback`, { ...config, nid: id, to });
+  }
+
+  listeners(config: ConfigId, page: PageRequest): Promise<ConfigAudience> {
+    return this.http.call(`GET ${OURS}/listeners`, { ...config, ...page });
+  }
+
+  /** In the order in which they are tried. */
+  grays(config: ConfigId): Promise<GraySummary[]> {
+    return this.http.call(`GET ${OURS}/gray/list`, { ...config });
+  }
+
+  gray(config: ConfigId, grayName: string): Promise<GraySummary & { content: string }> {
+    return this.http.call(`GET ${OURS}/gray`, { ...config, grayName });
+  }
+
+  /** `casMd5` is compared with the gray version of the same name. */
+  async publishGray(config: ConfigId, rule: GrayRule, publication: Publication): Promise<void> {
+    const fields = { ...config, ...publication };
+    if (rule.kind === "labels") {
+      const labels = rule.labels.map((pair) => pair.join("=")).join(",");
+      await this.http.call(`POST ${OURS}/gray`, { ...fields, name: rule.name, labels });
+      return;
+    }
+    const audience = rule.kind === "ips" ? rule.ips.join(",") : rule.tag;
+    // The node would take a blank one for no rule, and release the content to everybody.
+    if (audience.trim() === "") throw new AdminError("a gray version needs an address or a tag");
+    await this.http.call(`POST ${CONFIG}`, {
+      ...fields,
+      [rule.kind === "ips" ? "betaIps" : "tag"]: audience,
+    });
+  }
+
+  async promoteGray(config: ConfigId, grayName: string): Promise<void> {
+    await this.http.call(`POST ${OURS}/gray/promote`, { ...config, grayName });
+  }
+
+  async removeGray(config: ConfigId, grayName: string): Promise<void> {
+    await this.http.call(`DELETE ${OURS}/gray`, { ...config, grayName });
+  }
+
+  /** A zip archive of the configs with these ids, or without any of the whole namespace. */
+  exportArchive(namespaceId: string, ids: readonly number[] = []): Promise<Blob> {
+    return this.http.download(`GET ${CONFIG}/export`, { namespaceId, ids: ids.join(",") });
+  }
+
+  importArchive(namespaceId: string, archive: Blob, policy: TransferPolicy): Promise<TransferReport> {
+    const upload = new FormData();
+    upload.set("file", archive, "configs.zip");
+    return this.http.call(`POST ${CONFIG}/import`, { namespaceId, policy }, upload);
+  }
+
+  clone(
+    copies: readonly { configId: number; targetGroupName: string; targetDataId: string }[],
+    namespaceId: string,
+    policy: TransferPolicy,
+  ): Promise<TransferReport> {
+    return this.http.call(`POST ${CONFIG}/clone`, { namespaceId, policy }, jsonBody(copies));
   }
 }

@@ -20,6 +20,10 @@ export interface Session {
   username: string;
 }
 
+export function jsonBody(value: unknown): Blob {
+  return new Blob([JSON.stringify(value)], { type: "application/json" });
+}
+
 export type Fields = Record<string, string | number | boolean | undefined>;
 
 /** Longer than a node waits for a change of membership, so that its own reason arrives first. */
@@ -30,6 +34,7 @@ const RENEW_AT = 0.9;
 
 /** Nacos's codes for a missing resource, instance, service and namespace. */
 const NOT_FOUND_CODES: unknown[] = [20_004, 21_003, 21_008, 22_001];
+const CONFLICT_CODE = 20_005;
 
 export class AdminError extends Error {
   override readonly name = "AdminError";
@@ -52,6 +57,11 @@ export class AdminError extends Error {
   /** By the code, since the API answers some of these with status 400. */
   get isNotFound(): boolean {
     return NOT_FOUND_CODES.includes(this.code);
+  }
+
+  /** Somebody else changed or created it first. */
+  get isConflict(): boolean {
+    return this.code === CONFLICT_CODE;
   }
 
   get isUnanswered(): boolean {
@@ -87,17 +97,32 @@ export class AdminHttp {
     this.baseUrl = baseUrlOf(options.address.trim());
   }
 
-  /** `place` is such as "GET /v3/muster/cluster". Resolves to the envelope's data. */
-  async call<Data>(place: string, fields: Fields = {}): Promise<Data> {
-    const { status, text } = await this.send(place, fields, await this.accessToken());
+  /**
+   * `place` is such as "GET /v3/muster/cluster". Resolves to the envelope's data. With a `body`, the fields
+   * go in the query.
+   */
+  async call<Data>(place: string, fields: Fields = {}, body?: Blob | FormData): Promise<Data> {
+    const { status, content } = await this.send(place, fields, await this.accessToken(), body);
+    const text = await content.text();
     const { code, data } = envelopeIn(text);
     if (code === 0) return data as Data;
-    if (status === 403) this.held = undefined;
     throw this.refusal(status, text);
   }
 
+  /** For a route that answers with a file. */
+  async download(place: string, fields: Fields = {}): Promise<Blob> {
+    const { status, content } = await this.send(place, fields, await this.accessToken());
+    if (status === 200) return content;
+    throw this.refusal(status, await content.text());
+  }
+
   async logIn(username: string, password: string): Promise<Session> {
-    const { status, text } = await this.send("POST /v3/auth/user/login", { username, password }, undefined);
+    const { status, content } = await this.send(
+      "POST /v3/auth/user/login",
+      { username, password },
+      undefined,
+    );
+    const text = await content.text();
     const session = envelopeIn(text);
     if ("accessToken" in session) return session as Session;
     throw this.refusal(status, text);
@@ -125,6 +150,7 @@ export class AdminHttp {
   }
 
   private refusal(status: number, text: string): AdminError {
+    if (status === 403) this.held = undefined;
     const { code, message, data } = envelopeIn(text);
     const reason = [data, message].find((value) => typeof value === "string");
     const error = new AdminError(
@@ -138,22 +164,23 @@ export class AdminHttp {
     place: string,
     fields: Fields,
     accessToken: string | undefined,
-  ): Promise<{ status: number; text: string }> {
+    body?: Blob | FormData,
+  ): Promise<{ status: number; content: Blob }> {
     const [method, path] = place.split(" ");
     const form = new URLSearchParams();
     for (const [name, value] of Object.entries(fields))
       if (value !== undefined) form.set(name, String(value));
-    const hasBody = method === "POST" || method === "PUT";
+    const isForm = !body && (method === "POST" || method === "PUT");
     try {
-      const response = await fetch(`${this.baseUrl}${path}${hasBody ? "" : `?${form}`}`, {
+      const response = await fetch(`${this.baseUrl}${path}${isForm ? "" : `?${form}`}`, {
         method,
-        body: hasBody ? form : undefined,
+        body: isForm ? form : body,
         headers: accessToken ? { accessToken } : {},
         // A redirect would carry the token to wherever it points.
         redirect: "error",
         signal: AbortSignal.timeout(this.options.timeoutMs ?? DEFAULT_TIMEOUT_MS),
       });
-      return { status: response.status, text: await response.text() };
+      return { status: response.status, content: await response.blob() };
     } catch (cause) {
       const reason = ((cause as Error).cause as Error | undefined)?.message || (cause as Error).message;
       throw new AdminError(`no answer from ${this.baseUrl}: ${reason}`, undefined, { cause });

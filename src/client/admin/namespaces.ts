@@ -1,3 +1,4 @@
+import type { NamespaceOverview } from "../../model/console-views.js";
 import type { AdminHttp } from "./http.js";
 
 const PATH = "/v3/admin/core/namespace";
@@ -17,12 +18,22 @@ export class NamespacesAdmin {
     return this.http.call(`GET ${PATH}/list`);
   }
 
+  /** As `list`, with those that hold only services, and with counts of services. */
+  overview(): Promise<NamespaceOverview[]> {
+    return this.http.call("GET /v3/muster/namespaces");
+  }
+
+  /** An empty id asks for a generated one. */
   async create(id: string, name: string = id, description?: string): Promise<void> {
     await this.http.call(`POST ${PATH}`, {
       namespaceId: id,
       namespaceName: name,
       namespaceDesc: description,
     });
+  }
+
+  async update(id: string, name: string, description: string): Promise<void> {
+    await this.http.call(`PUT ${PATH}`, { namespaceId: id, namespaceName: name, namespaceDesc: description });
   }
 
   /** Its configs and services stay. */

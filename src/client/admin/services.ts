@@ -1,6 +1,9 @@
+import type { Page } from "../../model/config.js";
+import type { HostState, ServiceOverview } from "../../model/console-views.js";
+import type { ClusterSettings } from "../../model/service-settings.js";
 import type { Instance, InstanceAddress } from "../instances.js";
 import type { AdminHttp } from "./http.js";
-import { allPages } from "./pages.js";
+import { allPages, onePage, type PageRequest } from "./pages.js";
 
 const SERVICE = "/v3/admin/ns/service";
 const INSTANCE = "/v3/admin/ns/instance";
@@ -16,6 +19,33 @@ export interface ServiceSummary {
   groupName: string;
   ipCount: number;
   healthyInstanceCount: number;
+  clusterCount: number;
+  /** "true" while so few instances are healthy that all are reported as healthy. */
+  triggerFlag: string;
+}
+
+/** Names are looked for anywhere. `*` stands for any text, and `^` and `$` anchor. */
+export interface ServiceQuery extends PageRequest {
+  namespaceId: string;
+  groupNameParam?: string;
+  serviceNameParam?: string;
+  ignoreEmptyService?: boolean;
+  /** Only services with an unhealthy instance. */
+  unhealthyOnly?: boolean;
+}
+
+export interface InstanceQuery extends PageRequest {
+  /** A part of `ip:port`, or of a `key=value` of the metadata. */
+  search?: string;
+  clusterName?: string;
+  state?: HostState | undefined;
+}
+
+export interface SubscriberSummary {
+  ip: string;
+  port: number;
+  agent: string;
+  appName: string;
 }
 
 export interface ServiceSettings {
@@ -40,6 +70,18 @@ export class ServicesAdmin {
   /** Of every group. */
   list(namespaceId: string): Promise<ServiceSummary[]> {
     return allPages(this.http, `GET ${SERVICE}/list`, { namespaceId });
+  }
+
+  search(query: ServiceQuery): Promise<Page<ServiceSummary>> {
+    return onePage(this.http, `GET ${SERVICE}/list`, { ...query });
+  }
+
+  overview(service: ServiceId, instances: InstanceQuery): Promise<ServiceOverview> {
+    return this.http.call("GET /v3/muster/service", { ...service, ...instances });
+  }
+
+  subscribers(service: ServiceId, page: PageRequest): Promise<Page<SubscriberSummary>> {
+    return onePage(this.http, `GET ${SERVICE}/subscribers`, { ...service, ...page });
   }
 
   describe(service: ServiceId): Promise<ServiceId & Required<ServiceSettings> & { ephemeral: boolean }> {
@@ -85,5 +127,21 @@ export class ServicesAdmin {
   /** What is set here wins over what the provider registers. */
   async override(service: ServiceId, address: InstanceAddress, settings: InstanceSettings): Promise<void> {
     await this.http.call(`PUT ${INSTANCE}`, { ...service, ...address, ...settings, ...asText(settings) });
+  }
+
+  /** For a persistent instance whose cluster has no check. */
+  async setHealth(service: ServiceId, address: InstanceAddress, healthy: boolean): Promise<void> {
+    await this.http.call("PUT /v3/admin/ns/health/instance", { ...service, ...address, healthy });
+  }
+
+  async setCluster(service: ServiceId, cluster: ClusterSettings): Promise<void> {
+    await this.http.call("PUT /v3/admin/ns/cluster", {
+      ...service,
+      clusterName: cluster.name,
+      checkPort: cluster.checkPort,
+      useInstancePort4Check: cluster.useInstancePort,
+      healthChecker: JSON.stringify(cluster.checker),
+      metadata: cluster.metadataJson,
+    });
   }
 }

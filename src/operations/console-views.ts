@@ -1,0 +1,189 @@
+import { z } from "zod";
+import { INSPECT, listing, type ResourceKind } from "../model/access.js";
+import { configKey, type Page } from "../model/config.js";
+import {
+  type ConfigAudience,
+  HOST_STATES,
+  hostState,
+  type Identity,
+  type NamespaceOverview,
+  type NodeFigures,
+  type ServiceOverview,
+} from "../model/console-views.js";
+import type { Host } from "../model/instance.js";
+import type { ClusterSettings } from "../model/service-settings.js";
+import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
+import { threadAddress } from "../runtime/protocols/thread.js";
+import type { Principal } from "./access-directory.js";
+import { CONFIG_LISTENERS } from "./config-catalog.js";
+import { nameFields, onConfig, pageFields, rangeOf } from "./config-fields.js";
+import { currentConfigs, describeAll } from "./config-state.js";
+import { nothing, text, unsetAs } from "./fields.js";
+import { onService, serviceFields } from "./naming-fields.js";
+import { currentService } from "./naming-log.js";
+import { gather, type NodeQuestion } from "./node-questions.js";
+import { operation } from "./operation.js";
+
+/* Each of these fills one view of the web console, which asks again every few seconds. */
+
+function pageFrom<Item>(all: Item[], request: { pageNo: number; pageSize: number }): Page<Item> {
+  const { offset, limit } = rangeOf(request);
+  return { totalCount: all.length, items: all.slice(offset, offset + limit) };
+}
+
+function compare(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+/** The shorter first, so that the addresses of a subnet are in the order of their numbers. */
+function byIp(a: { ip: string }, b: { ip: string }): number {
+  return a.ip.length - b.ip.length || compare(a.ip, b.ip);
+}
+
+export const identifyCaller = operation({
+  name: "user.identify",
+  input: nothing,
+  claims: () => [],
+  alwaysGuarded: true,
+  whileUnready: true,
+  handle: (_input, { principal }, _services, { grants }): Identity => ({
+    username: (principal as Principal).name,
+    grants: grants?.map(({ resource, action }) => ({ resource, action })) ?? null,
+  }),
+});
+
+/** Also those that nobody created and that hold only services. */
+export const surveyNamespaces = operation({
+  name: "namespace.survey",
+  input: nothing,
+  claims: () => [],
+  async handle(_input, _caller, services): Promise<NamespaceOverview[]> {
+    const known = await (await currentConfigs(services)).ask("namespaces", undefined);
+    const counts = new Map(await services.office.mailbox(NAMING_VIEWS).ask("serviceCounts", undefined));
+    const ids = new Set(known.map(({ id }) => id));
+    const others = [...counts.keys()]
+      .filter((id) => !ids.has(id))
+      .map((id) => ({ id, name: id, description: "", configCount: 0, declared: false }));
+    return [...known, ...others].map((one) => ({ ...one, serviceCount: counts.get(one.id) ?? 0 }));
+  },
+  filter: (all, allows) =>
+    all
+      .filter(({ id }) => allows(listing("config", id)) || allows(listing("naming", id)))
+      .map((one) => {
+        const readsAll = (kind: ResourceKind): boolean =>
+          allows({ ...listing(kind, one.id), action: "read" });
+        return {
+          ...one,
+          configCount: readsAll("config") ? one.configCount : null,
+          serviceCount: readsAll("naming") ? one.serviceCount : null,
+        };
+      }),
+});
+
+function withoutPassword(cluster: ClusterSettings): ClusterSettings {
+  const { checker } = cluster;
+  return checker.type === "MYSQL" ? { ...cluster, checker: { ...checker, pwd: "" } } : cluster;
+}
+
+export const surveyService = operation({
+  name: "service.survey",
+  input: z.object({
+    ...serviceFields,
+    ...pageFields,
+    search: unsetAs(text(1024), ""),
+    clusterName: unsetAs(text(64), undefined),
+    state: unsetAs(z.enum(HOST_STATES, `must be one of ${HOST_STATES.join(", ")}`), undefined),
+  }),
+  claims: onService("read"),
+  async handle(input, _caller, services): Promise<ServiceOverview> {
+    const { search, clusterName, state } = input;
+    const { hosts, clusters, ...service } = await currentService(services, input);
+    const [summary] = await services.office.mailbox(NAMING_VIEWS).ask("summaries", [service]);
+    const counts = { serving: 0, unhealthy: 0, disabled: 0 };
+    const sizes = new Map<string, number>();
+    for (const host of hosts) {
+      counts[hostState(host)]++;
+      sizes.set(host.cluster, (sizes.get(host.cluster) ?? 0) + 1);
+    }
+    // Metadata is shown as `key=value`, and people search for what they see.
+    const inMetadata = search.replace("=", '":"');
+    const isWanted = (host: Host): boolean =>
+      (!clusterName || host.cluster === clusterName) &&
+      (!state || hostState(host) === state) &&
+      (`${host.ip}:${host.port}`.includes(search) || host.metadataJson.includes(inMetadata));
+    const wanted = hosts
+      .filter(isWanted)
+      .sort((a, b) => byIp(a, b) || a.port - b.port || compare(a.cluster, b.cluster));
+    return {
+      ...service,
+      clusters: clusters.map((one) => ({ ...withoutPassword(one), hostCount: sizes.get(one.name) ?? 0 })),
+      counts,
+      reachedProtection: summary?.reachedProtection ?? false,
+      hosts: pageFrom(wanted, input),
+    };
+  },
+});
+
+export const surveyAudience = operation({
+  name: "config.audience",
+  input: z.object({ ...nameFields, ...pageFields }),
+  claims: onConfig("read"),
+  async handle(input, _caller, services): Promise<ConfigAudience> {
+    const key = configKey(input);
+    const [main] = await describeAll(await currentConfigs(services), [key], false);
+    const listeners = (await gather(services, CONFIG_LISTENERS, { key })).map(
+      ({ ip, connectionId, md5 }) => ({
+        ip,
+        connectionId,
+        md5,
+      }),
+    );
+    const byMd5 = new Map<string, number>();
+    for (const { md5 } of listeners) byMd5.set(md5, (byMd5.get(md5) ?? 0) + 1);
+    const holdsMain = ({ md5 }: { md5: string }): number => Number(md5 === main?.md5);
+    listeners.sort(
+      (a, b) =>
+        holdsMain(a) - holdsMain(b) || byIp(a, b) || compare(a.connectionId ?? "", b.connectionId ?? ""),
+    );
+    return { byMd5: [...byMd5], listeners: pageFrom(listeners, input) };
+  },
+});
+
+export const FIGURES: NodeQuestion<null, NodeFigures[]> = {
+  name: "figures",
+  async answer(_nothing, { office, threads, consensus, clock }) {
+    const perThread = threads.map((thread) =>
+      office.mailbox(threadAddress(thread)).ask("metrics", undefined),
+    );
+    const families = (await Promise.all(perThread)).flat();
+    const total = (...names: string[]): number =>
+      families
+        .filter(({ name }) => names.includes(name))
+        .flatMap(({ values }) => values)
+        .reduce((sum, { value }) => sum + value, 0);
+    if (!consensus.view) return [];
+    return [
+      {
+        id: consensus.view.nodeId,
+        atMs: clock.monotonicMs(),
+        connections: total("muster_connections"),
+        services: total("muster_services"),
+        instances: total("muster_instances"),
+        configs: total("muster_configs"),
+        memoryBytes: total("process_resident_memory_bytes"),
+        cpuSeconds: total("process_cpu_seconds_total"),
+        requests: total("muster_requests_total"),
+        pushes: total("muster_pushes_total", "muster_config_notices_total"),
+      },
+    ];
+  },
+};
+
+/** Of every member that answers. */
+export const readFigures = operation({
+  name: "cluster.figures",
+  input: nothing,
+  claims: () => [INSPECT],
+  whileUnready: true,
+  handle: (_input, _caller, services) => gather(services, FIGURES, null),
+});

@@ -1,0 +1,99 @@
+import assert from "node:assert/strict";
+import { AdminClient } from "muster-registry/admin";
+import { Catalog } from "#src/naming/catalog.js";
+import { searchStretch } from "#src/naming/search.js";
+import { ok, suiteWithLogin } from "../access/support.js";
+
+const test = suiteWithLogin("what the console asks");
+
+const clientOf = ({ address }, { token }) => new AdminClient({ address, accessToken: () => token });
+const FIRST = { pageNo: 1, pageSize: 2 };
+
+test("a user learns their own grants, and only the namespaces and counts that these cover", async (context) => {
+  const admin = clientOf(context.server, context.admin);
+  for (const namespaceId of ["dev", "prod"])
+    await admin.services.create({ namespaceId, groupName: "G", serviceName: "orders" });
+  await admin.configs.create({ namespaceId: "dev", groupName: "G", dataId: "a" }, { content: "a" });
+  const grants = { "dev:*:naming/*": "r", "dev:G:config/b*": "rw" };
+  const user = clientOf(context.server, await context.user("ann", grants));
+
+  assert.deepEqual(await admin.access.identity(), { username: "nacos", grants: null });
+  assert.deepEqual((await user.access.identity()).grants.map(Object.values), Object.entries(grants));
+  const counts = async ({ namespaces }) =>
+    (await namespaces.overview()).map(({ id, configCount, serviceCount }) => [id, configCount, serviceCount]);
+  assert.deepEqual(await counts(admin), [
+    ["public", 0, 0],
+    ["dev", 1, 1],
+    ["prod", 0, 1],
+  ]);
+  assert.deepEqual(await counts(user), [["dev", null, 1]]);
+  await assert.rejects(user.cluster.figures(), { status: 403 });
+  await assert.rejects(user.configs.listeners({ namespaceId: "dev", groupName: "G", dataId: "a" }, FIRST), {
+    status: 403,
+  });
+  const [figures] = await admin.cluster.figures();
+  assert.deepEqual([figures.services, figures.configs], [2, 1]);
+  assert.ok(figures.requests > 0 && figures.memoryBytes > 0 && figures.cpuSeconds > 0);
+});
+
+test("a service's instances are counted whole, and filtered, ordered and paged", async ({
+  server,
+  admin,
+}) => {
+  const { services } = clientOf(server, admin);
+  const service = { namespaceId: "public", groupName: "G", serviceName: "paged" };
+  const instances = [
+    { ip: "127.0.0.10", metadata: "zone=a" },
+    { ip: "127.0.0.9", metadata: "zone=b", healthy: false },
+    { ip: "127.0.0.8", metadata: "zone=a", enabled: false },
+  ];
+  for (const instance of instances)
+    await ok(admin("POST /v3/admin/ns/instance", { ...service, ...instance, port: 1, ephemeral: false }));
+  await services.create({ ...service, serviceName: "empty" });
+  const checker = { type: "MYSQL", user: "u", pwd: "secret", cmd: "select 1" };
+  const cluster = { name: "DEFAULT", checker, checkPort: 1, useInstancePort: true, metadataJson: "{}" };
+  await services.setCluster(service, cluster);
+
+  const ipsOf = async (query) =>
+    (await services.overview(service, { ...FIRST, ...query })).hosts.items.map(({ ip }) => ip);
+  assert.deepEqual(await ipsOf({}), ["127.0.0.8", "127.0.0.9"]);
+  assert.deepEqual(await ipsOf({ pageNo: 2 }), ["127.0.0.10"]);
+  assert.deepEqual(await ipsOf({ search: "zone=a", state: "serving" }), ["127.0.0.10"]);
+  const { counts, clusters } = await services.overview(service, { ...FIRST, search: "nothing" });
+  assert.deepEqual(counts, { serving: 1, unhealthy: 1, disabled: 1 });
+  assert.deepEqual(clusters, [{ ...cluster, checker: { ...checker, pwd: "" }, hostCount: 3 }]);
+  const troubled = await services.search({ namespaceId: "public", unhealthyOnly: true, ...FIRST });
+  assert.deepEqual(
+    troubled.items.map(({ name }) => name),
+    ["paged"],
+  );
+});
+
+test("a page of all configs has the true total, and a gray version needs an audience", async (context) => {
+  const { configs } = clientOf(context.server, context.admin);
+  const named = (dataId) => ({ namespaceId: "counted", groupName: "G", dataId });
+  for (const dataId of "abcde") await configs.create(named(dataId), { content: dataId });
+  await configs.remove(named("a"));
+  const { totalCount, items } = await configs.search({ namespaceId: "counted", ...FIRST });
+  assert.deepEqual([totalCount, items.map(({ dataId }) => dataId)], [4, ["b", "c"]]);
+  await assert.rejects(configs.create(named("b"), { content: "again" }), { isConflict: true });
+  await assert.rejects(configs.publishGray(named("b"), { kind: "ips", ips: [] }, { content: "x" }), /needs/);
+});
+
+test("the stretches of a search pass each service once", () => {
+  const catalog = new Catalog();
+  const keys = Array.from({ length: 25_000 }, (_, at) => `n@@g${at % 3}@@s${at}`);
+  for (const key of keys) catalog.add(key);
+  const found = [];
+  let stretches = 0;
+  for (let from = 0; from !== undefined; stretches++) {
+    const search = { namespace: "n", group: "", name: "", from, offset: 0, limit: Infinity };
+    const { items, next } = searchStretch({ catalog }, search);
+    found.push(...items.map(({ group, name }) => `n@@${group}@@${name}`));
+    from = next;
+  }
+  assert.ok(stretches > 1);
+  assert.ok(found.join() === keys.sort().join());
+});
+
+test.run();
