@@ -1,10 +1,7 @@
 import "@mantine/core/styles.css";
-import { MantineProvider, Title } from "@mantine/core";
+import "@mantine/notifications/styles.css";
+import "./shell/styles.css";
 import { createRoot } from "react-dom/client";
-import { STYLE_NONCE } from "./shared/nonce.js";
+import { App } from "./app.js";
 
-createRoot(document.getElementById("root") as HTMLElement).render(
-  <MantineProvider getStyleNonce={() => STYLE_NONCE}>
-    <Title>Muster</Title>
-  </MantineProvider>,
-);
+createRoot(document.getElementById("root") as HTMLElement).render(<App />);

@@ -39,6 +39,9 @@ export interface ServiceOverview extends Omit<ServiceDetail, "hosts" | "clusters
 }
 
 export interface ConfigAudience {
+  /** Empty if there is no main version. */
+  mainMd5: string;
+  grayMd5s: string[];
   /** How many listeners hold each MD5. One that holds no content is counted under "". */
   byMd5: [md5: string, count: number][];
   /** Those that do not hold the main version come first. */

@@ -130,7 +130,9 @@ export const surveyAudience = operation({
   claims: onConfig("read"),
   async handle(input, _caller, services): Promise<ConfigAudience> {
     const key = configKey(input);
-    const [main] = await describeAll(await currentConfigs(services), [key], false);
+    const configs = await currentConfigs(services);
+    const mainMd5 = (await describeAll(configs, [key], false))[0]?.md5 ?? "";
+    const grayMd5s = (await configs.ask("grays", { key, contentOf: undefined })).map(({ md5 }) => md5);
     const listeners = (await gather(services, CONFIG_LISTENERS, { key })).map(
       ({ ip, connectionId, md5 }) => ({
         ip,
@@ -140,12 +142,12 @@ export const surveyAudience = operation({
     );
     const byMd5 = new Map<string, number>();
     for (const { md5 } of listeners) byMd5.set(md5, (byMd5.get(md5) ?? 0) + 1);
-    const holdsMain = ({ md5 }: { md5: string }): number => Number(md5 === main?.md5);
+    const holdsMain = ({ md5 }: { md5: string }): number => Number(md5 === mainMd5);
     listeners.sort(
       (a, b) =>
         holdsMain(a) - holdsMain(b) || byIp(a, b) || compare(a.connectionId ?? "", b.connectionId ?? ""),
     );
-    return { byMd5: [...byMd5], listeners: pageFrom(listeners, input) };
+    return { mainMd5, grayMd5s, byMd5: [...byMd5], listeners: pageFrom(listeners, input) };
   },
 });
 

@@ -129,6 +129,20 @@ export class ServicesAdmin {
     await this.http.call(`PUT ${INSTANCE}`, { ...service, ...address, ...settings, ...asText(settings) });
   }
 
+  /** Adds keys to the instance's override, or takes keys out of it, and leaves the rest of it. */
+  async editMetadata(
+    service: ServiceId,
+    address: InstanceAddress,
+    mode: "merge" | "remove",
+    metadata: Record<string, string>,
+  ): Promise<void> {
+    await this.http.call(`${mode === "merge" ? "PUT" : "DELETE"} ${INSTANCE}/metadata/batch`, {
+      ...service,
+      instances: JSON.stringify([address]),
+      ...asText({ metadata }),
+    });
+  }
+
   /** For a persistent instance whose cluster has no check. */
   async setHealth(service: ServiceId, address: InstanceAddress, healthy: boolean): Promise<void> {
     await this.http.call("PUT /v3/admin/ns/health/instance", { ...service, ...address, healthy });

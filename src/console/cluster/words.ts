@@ -1,0 +1,53 @@
+import { counted, defineWords } from "../shared/language.js";
+
+export const words = defineWords({
+  leader: ["Leader", "主节点"],
+  follower: ["Follower", "从节点"],
+  learner: ["Learner", "学习者"],
+  candidate: ["Candidate", "候选者"],
+  node: ["Node", "节点"],
+  role: ["Role", "角色"],
+  nodesUp: ["Nodes up", "正常节点"],
+  term: ["Term", "任期"],
+  applied: ["Applied index", "已应用索引"],
+  lag: ["Lag", "落后"],
+  lagHint: ["Entries behind the member that is furthest on", "比进度最快的节点落后的日志条数"],
+  connections: ["Connections", "连接数"],
+  instances: ["Instances", "实例数"],
+  thisNode: ["This node", "当前节点"],
+  starting: ["Starting", "启动中"],
+  up: ["Up", "正常"],
+  isolated: ["Isolated", "已隔离"],
+  draining: ["Draining", "排空中"],
+  removed: ["Removed", "已移除"],
+  down: ["Down", "无响应"],
+  diskFull: ["Disk full", "磁盘已满"],
+  staleReads: ["Stale reads", "允许过期读"],
+  noLeader: ["There is no leader", "当前没有主节点"],
+  noLeaderHint: [
+    "Discovery goes on. Configs cannot be read or changed until a majority of the nodes is back.",
+    "服务发现不受影响。多数节点恢复之前，无法读取或修改配置。",
+  ],
+  drain: ["Drain", "排空"],
+  drainAsk: [
+    (count: number) =>
+      `It stops being ready, and sends its ${counted(count, "connection")} to the other nodes. Their instances stay listed.`,
+    (count) => `该节点将变为未就绪，并把 ${count} 个连接迁移到其他节点，相关实例不会下线。`,
+  ],
+  lastUp: [
+    "No other node is up, so its clients have nowhere to go.",
+    "没有其他正常的节点，客户端将无处可去。",
+  ],
+  resume: ["Serve again", "恢复服务"],
+  makeLeader: ["Make leader", "设为主节点"],
+  makeLeaderAsk: ["Writes wait for a moment while leadership moves.", "切换期间写入会短暂等待。"],
+  charts: ["Live", "实时图表"],
+  chartsHint: [
+    "The last five minutes, for as long as this page has been open",
+    "显示此页面打开以来最近五分钟的数据",
+  ],
+  requests: ["Requests a second", "每秒请求数"],
+  pushes: ["Pushes a second", "每秒推送数"],
+  cpu: ["CPU, % of a core", "CPU（单核百分比）"],
+  memory: ["Memory, MB", "内存（MB）"],
+});

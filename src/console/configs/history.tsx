@@ -1,0 +1,134 @@
+import { Anchor, Badge, Button, Group } from "@mantine/core";
+import { IconHistory } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import type { ConfigId, HistoryRecord } from "../../client/admin/configs.js";
+import { Diff } from "../editor/diff.js";
+import { admin, useLive } from "../shared/api.js";
+import { confirm, Failure, useChange } from "../shared/dialogs.js";
+import { formatTime } from "../shared/format.js";
+import { Empty, Loaded } from "../shared/page.js";
+import { PagedRows } from "../shared/table.js";
+import { useView } from "../shared/view.js";
+import { common } from "../shared/words.js";
+import { WIDE } from "./conflict.js";
+import { fetchVersion } from "./versions.js";
+import { words } from "./words.js";
+
+const COLORS = { I: "teal", U: "indigo", D: "red" };
+
+interface HistoryProps {
+  id: ConfigId;
+  mayWrite: boolean;
+}
+
+function Change({ id, record, mayWrite }: HistoryProps & { record: HistoryRecord }): ReactNode {
+  const change = useQuery({
+    queryKey: ["change", id, record.id],
+    queryFn: () => admin.configs.change(id, record.id),
+    staleTime: Infinity,
+  });
+  const ask = useChange(async (side: "before" | "after") => {
+    const current = await fetchVersion(id, record.grayName);
+    confirm({
+      title: `${words.rollBack}: ${[id.dataId, record.grayName].filter(Boolean).join(" / ")}`,
+      size: WIDE,
+      submit: words.rollBack,
+      done: words.publishedNow,
+      children: (
+        <Diff
+          type={record.type}
+          before={current?.content ?? ""}
+          after={change.data?.[side] ?? ""}
+          titles={[words.current, words.afterRollback]}
+        />
+      ),
+      async action() {
+        // The route takes no condition. This narrows the gap from however long the dialog was open to a moment.
+        if ((await fetchVersion(id, record.grayName))?.md5 !== current?.md5)
+          throw new Error(words.changedSince);
+        await admin.configs.rollBack(id, record.id, side);
+      },
+    });
+  });
+  return (
+    <Loaded query={change}>
+      {({ before, after }) => (
+        <>
+          <Diff
+            type={record.type}
+            before={before}
+            after={after}
+            titles={[words.before, `${words.after} · ${formatTime(record.modifyTime)}`]}
+          />
+          <Failure error={ask.error} />
+          {mayWrite && (
+            <Group justify="flex-end" gap="xs" mb="xs">
+              {before && (
+                <Button size="xs" variant="default" onClick={() => ask.mutate("before")}>
+                  {words.restoreBefore}
+                </Button>
+              )}
+              {after && (
+                <Button size="xs" variant="default" onClick={() => ask.mutate("after")}>
+                  {words.restoreAfter}
+                </Button>
+              )}
+            </Group>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function History({ id, mayWrite }: HistoryProps): ReactNode {
+  const { page, get, refine } = useView();
+  const history = useLive(["history", id, page], () => admin.configs.historyPage(id, page));
+  const records = history.data?.items ?? [];
+  const shown = records.find((record) => String(record.id) === get("change")) ?? records[0];
+  const show = (record: HistoryRecord): void => {
+    refine({ change: record.id, page: get("page") });
+    scrollTo(0, 0);
+  };
+  return (
+    <Loaded query={history}>
+      {(found) => (
+        <>
+          {shown && <Change key={shown.id} id={id} record={shown} mayWrite={mayWrite} />}
+          <PagedRows
+            page={found}
+            empty={<Empty icon={IconHistory} title={words.noHistory} />}
+            keyOf={(record) => record.id}
+            columns={[
+              {
+                title: common.time,
+                width: 200,
+                cell: (record) => (
+                  <Anchor
+                    component="button"
+                    size="sm"
+                    aria-current={record === shown}
+                    onClick={() => show(record)}
+                  >
+                    {formatTime(record.modifyTime)}
+                  </Anchor>
+                ),
+              },
+              {
+                title: words.change,
+                cell: ({ opType }) => <Badge color={COLORS[opType]}>{words[opType]}</Badge>,
+              },
+              {
+                title: words.version,
+                cell: ({ grayName }) => (grayName ? words.grayVersion(grayName) : words.main),
+              },
+              { title: common.user, cell: ({ srcUser }) => srcUser ?? "—" },
+              { title: common.address, cell: ({ srcIp }) => <span className="mono">{srcIp}</span> },
+            ]}
+          />
+        </>
+      )}
+    </Loaded>
+  );
+}
