@@ -5,6 +5,7 @@ import { REFUSALS } from "../operations/access-accounts.js";
 import { CLIENT_QUESTIONS } from "../operations/client-views.js";
 import { CLUSTER_QUESTIONS } from "../operations/cluster.js";
 import { CONFIG_LISTENERS } from "../operations/config-catalog.js";
+import { FIGURES } from "../operations/console-views.js";
 import { Dispatcher } from "../operations/dispatcher.js";
 import { Drain, type DrainSettings } from "../operations/drain.js";
 import { INCIDENT_QUESTIONS } from "../operations/incidents.js";
@@ -84,6 +85,7 @@ export async function startAcceptor(
       ...CLIENT_QUESTIONS,
       ...INCIDENT_QUESTIONS,
       CONFIG_LISTENERS,
+      FIGURES,
       REFUSALS,
     ]);
     new Drain(services, settings);

@@ -127,8 +127,12 @@ export function* search(
   const page: Page<ConfigKey> = { totalCount: 0, items: [] };
   const allows = allowsOf(filter.grants);
   const prefix = keyPrefix(filter);
+  const isWhole = !(filter.group || filter.dataId || filter.grants || appName || tags || types || content);
   for (const key of rows.keys("heads", prefix)) {
     if (!key.startsWith(prefix) || page.totalCount >= countTo) break;
+    // A namespace keeps its count, so the rest of it need not be read.
+    if (isWhole && page.items.length === limit)
+      return { ...page, totalCount: Math.min(countTo, namespaceOf(rows, filter.namespace).configCount) };
     yield;
     const { namespace, group, dataId } = configName(key);
     if (!groupMatches(group) || !dataIdMatches(dataId)) continue;

@@ -6,6 +6,7 @@ import { CLUSTER_ROUTES } from "./cluster-routes.js";
 import { CONFIG_ADMIN_ROUTES } from "./config-admin-routes.js";
 import { CONFIG_RELEASE_ROUTES } from "./config-release-routes.js";
 import { CONFIG_ROUTES } from "./config-routes.js";
+import { CONSOLE_ROUTES } from "./console-routes.js";
 import { INCIDENT_ROUTES } from "./incident-routes.js";
 import { INSTANCE_ROUTES } from "./instance-routes.js";
 import { NAMESPACE_ROUTES } from "./namespace-routes.js";
@@ -32,6 +33,7 @@ export const ROUTES: readonly Route[] = [
   ...BACKUP_ROUTES,
   ...INCIDENT_ROUTES,
   ...AUTH_ROUTES,
+  ...CONSOLE_ROUTES,
   ...SERVER_ROUTES,
   ...UNSERVED_ROUTES,
 ];

@@ -1,4 +1,5 @@
 import type { ClusterStatus } from "../../model/cluster-status.js";
+import type { NodeFigures } from "../../model/console-views.js";
 import type { AdminHttp } from "./http.js";
 
 const PATH = "/v3/muster/cluster";
@@ -10,6 +11,17 @@ export class ClusterAdmin {
   /** As the node that is asked sees it. Works without a leader. */
   status(): Promise<ClusterStatus> {
     return this.http.call(`GET ${PATH}`);
+  }
+
+  /** Of the node that is asked. Needs no login. */
+  async about(): Promise<{ version: string; demandsLogin: boolean }> {
+    const state = await this.http.call<{ version: string; auth_enabled: string }>("GET /v3/admin/core/state");
+    return { version: state.version, demandsLogin: state.auth_enabled === "true" };
+  }
+
+  /** Of each member that answers. */
+  figures(): Promise<NodeFigures[]> {
+    return this.http.call(`GET ${PATH}/figures`);
   }
 
   /** Resolves once the empty node there is a learner. It votes when it has caught up. */

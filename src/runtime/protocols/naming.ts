@@ -1,6 +1,13 @@
 import type { RemovalReason } from "../../model/client.js";
 import type { Instance } from "../../model/instance.js";
-import type { ClientDetail, NamingTotals, ServiceDetail, ServiceSummary } from "../../model/naming-views.js";
+import type {
+  ClientDetail,
+  NamingTotals,
+  ServiceDetail,
+  ServiceMatches,
+  ServiceSearch,
+  ServiceSummary,
+} from "../../model/naming-views.js";
 import type { HostList, Selection, ServiceKey, ServiceName, ServiceNamePage } from "../../model/service.js";
 import type { Requester } from "../../model/trace.js";
 import type { Address } from "../mailbox.js";
@@ -41,8 +48,8 @@ export const NAMING: Address<NamingProtocol> = "naming";
 /** What operators ask of the registry. All of it is this node's view. */
 export interface NamingViewsProtocol {
   namespaces(nothing: undefined): string[];
-  /** In order of group and name. */
-  serviceKeys(message: { namespace: string; skipEmpty?: boolean }): ServiceKey[];
+  serviceCounts(nothing: undefined): [namespace: string, count: number][];
+  search(search: ServiceSearch): ServiceMatches;
   summaries(services: ServiceName[]): ServiceSummary[];
   detail(service: ServiceKey): ServiceDetail | undefined;
   clientIds(nothing: undefined): string[];
