@@ -23,6 +23,19 @@ function sourceOf({ publication: { client, sequence, reason } }: Effect, own: Ho
   return client.holding === own || sequence < 0 || reason === "repaired" ? "here" : "peer";
 }
 
+type Index = Map<string, Instance> | undefined;
+
+/** Only batches are worth an index. Nearly every effect has at most one instance on each side. */
+function byAddress(instances: readonly Instance[], sought: readonly Instance[]): Index {
+  if (instances.length < 2 || sought.length < 2) return undefined;
+  return new Map(instances.map((one) => [addressKey(one), one]));
+}
+
+function find(instances: readonly Instance[], index: Index, sought: Instance): Instance | undefined {
+  if (index) return index.get(addressKey(sought));
+  return instances.find(({ ip, port, cluster }) => port === sought.port && ip === sought.ip && cluster === sought.cluster);
+}
+
 /** Tells an effect instance by instance. A new weight or new metadata counts as registering. */
 export function traceEffect(trace: Trace, effect: Effect, own: Holding, caller: Requester | undefined): void {
   const { publication, before } = effect;
@@ -32,13 +45,11 @@ export function traceEffect(trace: Trace, effect: Effect, own: Holding, caller: 
   const kind = client.kind as ClientKind;
   const owner = holding.owner.node;
   const source = sourceOf(effect, own);
-  // Nearly every effect is a first registration or a last removal, which needs no comparing.
-  const isMixed = before.length > 0 && after.length > 0;
-  const previous = isMixed ? new Map(before.map((one) => [addressKey(one), one])) : undefined;
-  const remaining = isMixed ? new Set(after.map(addressKey)) : undefined;
+  const previous = byAddress(before, after);
+  const remaining = byAddress(after, before);
 
   for (const instance of before) {
-    if (remaining?.has(addressKey(instance))) continue;
+    if (find(after, remaining, instance)) continue;
     const { ip, port, cluster } = instance;
     trace.emit({
       type: "deregister",
@@ -57,9 +68,9 @@ export function traceEffect(trace: Trace, effect: Effect, own: Holding, caller: 
     });
   }
   for (const instance of after) {
-    const was: Instance | undefined = previous?.get(addressKey(instance));
+    const was = find(before, previous, instance);
     const { ip, port, cluster, healthy } = instance;
-    if (!was || !sameInstance({ ...was, healthy }, instance))
+    if (!was || !sameInstance(was.healthy === healthy ? was : { ...was, healthy }, instance))
       trace.emit({ type: "register", service, clientId, ip, port, cluster, kind, owner, source, caller });
     if (was && was.healthy !== healthy)
       trace.emit({

@@ -26,7 +26,7 @@ const env = {
   MUSTER_ACCEPTORS: "2",
   MUSTER_BACKUP_DIR: temporaryDirectory(),
   MUSTER_SILENCE_MS: "500",
-  MUSTER_PROBE_TIMEOUT_MS: "500",
+  MUSTER_PROBE_TIMEOUT_MS: "2000",
   MUSTER_GRACE_MS: "500",
 };
 let node;
@@ -42,23 +42,30 @@ test.after(() => node.stop());
 
 test("a pause holds instances whose beats or connection went silent, and resuming lets only those go", async () => {
   assert.match((await muster("incident expiry pause")).out, /Expiry is paused/);
-  const metadata = "preserved.heart.beat.interval=100,preserved.heart.beat.timeout=500,preserved.ip.delete.timeout=500";
+  const metadata =
+    "preserved.heart.beat.interval=100,preserved.heart.beat.timeout=500,preserved.ip.delete.timeout=500";
   await ok(root("POST /v1/ns/instance", { serviceName: "held", ...at(1), metadata }));
   await ok(root("POST /v1/ns/instance", { serviceName: "held", ...at(2) }));
   const options = { headers: { accessToken: root.token }, idleMs: 0 };
-  const [mute, leaving] = [await connectNaming(node.address, { ...options, autoAck: false }), await connectNaming(node.address, options)];
+  const mute = await connectNaming(node.address, { ...options, manualAcks: true });
   await mute.register(service("held"), at(3));
+  const leaving = await connectNaming(node.address, options);
   await leaving.register(service("held"), at(4));
   await leaving.close();
   await mute.closed;
   const pausedFor = () => metric(node, "muster_expiry_paused_seconds_total");
   const closedAt = await pausedFor();
   await eventually(async () => assert.ok((await pausedFor()) >= closedAt + 1.5));
-  const listed = async () => (await root("GET /v1/ns/instance/list", { serviceName: "held", healthyOnly: true })).json.hosts.map(({ port }) => port).sort();
+  const listed = async () =>
+    (await root("GET /v1/ns/instance/list", { serviceName: "held", healthyOnly: true })).json.hosts
+      .map(({ port }) => port)
+      .sort();
   assert.deepEqual(await listed(), [1, 2, 3]);
 
   await admin.incidents.setExpiryPaused(false);
-  await eventually(async () => assert.deepEqual([await listed(), await metric(node, "muster_instances")], [[2], 1]));
+  await eventually(async () =>
+    assert.deepEqual([await listed(), await metric(node, "muster_instances")], [[2], 1]),
+  );
   assert.match((await admin.events.why({ name: "held" }, at(3))).verdict, /did not answer a probe/);
   for (const reason of ["silent", "grace-ended", "disconnected"])
     assert.equal(await metric(node, "muster_instance_removals_total", reason), 1);
@@ -76,13 +83,19 @@ test("the log level changes while the node runs, and the audit trail is kept wha
 });
 
 test("neither the diagnostics bundle nor the history holds a secret or a config's content", async () => {
-  const [content, metadata, guess] = ["db.password=planted-content", "planted-metadata", "planted-wrong-password"];
+  const [content, metadata, guess] = [
+    "db.password=planted-content",
+    "planted-metadata",
+    "planted-wrong-password",
+  ];
   await createUser(root, "ann");
   await tryLogin(node, "ann", guess);
   await ok(root("POST /v1/cs/configs", { dataId: "db", group: "G", content }));
   await root("POST /v1/cs/configs", { dataId: "db", group: "G", content, casMd5: "0".repeat(32) });
   for (const method of ["POST", "DELETE"])
-    await ok(root(`${method} /v1/ns/instance`, { serviceName: "tagged", ...at(1), metadata: `key=${metadata}` }));
+    await ok(
+      root(`${method} /v1/ns/instance`, { serviceName: "tagged", ...at(1), metadata: `key=${metadata}` }),
+    );
   await eventually(() => assert.match(node.output, /tagged/));
 
   const file = join(temporaryDirectory(), "bundle.json");
@@ -90,7 +103,15 @@ test("neither the diagnostics bundle nor the history holds a secret or a config'
   assert.equal(statSync(file).mode & 0o077, 0);
   const text = readFileSync(file, "utf8");
   const history = JSON.stringify(await allEvents(admin, {}));
-  const secrets = [ADMIN_PASSWORD, passwordOf("ann"), root.token, identity.key.split("\n")[1], "planted", "$2a$", "$2b$"];
+  const secrets = [
+    ADMIN_PASSWORD,
+    passwordOf("ann"),
+    root.token,
+    identity.key.split("\n")[1],
+    "planted",
+    "$2a$",
+    "$2b$",
+  ];
   for (const secret of secrets) assert.ok(!`${text}${history}`.includes(secret), secret);
   assert.ok(!text.includes(createHash("md5").update(content).digest("hex")));
 
@@ -115,7 +136,9 @@ const page = (name) => readFileSync(new URL(`../../docs/${name}`, import.meta.ur
 
 test("docs/monitoring.md lists exactly the metrics that a node has, with their types and labels", async () => {
   const text = await (await fetch(`http://${node.address}/nacos/actuator/prometheus`)).text();
-  const rows = [...page("monitoring.md").matchAll(/^\| `(\w+)(?:{([\w,]+)})?` +\| (gauge|counter|histogram) /gm)];
+  const rows = [
+    ...page("monitoring.md").matchAll(/^\| `(\w+)(?:{([\w,]+)})?` +\| (gauge|counter|histogram) /gm),
+  ];
   const exposed = [...text.matchAll(/^# TYPE (.*)$/gm)].map(([, nameAndType]) => nameAndType);
   assert.deepEqual(rows.map(([, name, , type]) => `${name} ${type}`).sort(), exposed.sort());
   for (const [, name, labels = ""] of rows) {
@@ -128,7 +151,10 @@ test("docs/monitoring.md lists exactly the metrics that a node has, with their t
 test("each alert has a runbook, and links to it", () => {
   const alerts = [...page("deploy/monitoring/alerts.yml").matchAll(/- alert: (\w+).*?runbook: (\S+)/gs)];
   const headings = [...page("runbooks.md").matchAll(/^### (\w+)$/gm)].map(([, name]) => name);
-  assert.deepEqual(alerts.map(([, name, link]) => [name, link]), headings.map((name) => [name, `docs/runbooks.md#${name.toLowerCase()}`]));
+  assert.deepEqual(
+    alerts.map(([, name, link]) => [name, link]),
+    headings.map((name) => [name, `docs/runbooks.md#${name.toLowerCase()}`]),
+  );
 });
 
 test.run();

@@ -14,12 +14,22 @@ const DAY_MS = 86_400_000;
 
 function openShelf() {
   const clock = new ManualClock();
-  const rules = { directory: temporaryDirectory(), shelf: "losses", maxBytes: 2 ** 20, maxAgeMs: 3 * DAY_MS, reserveBytes: 0 };
+  const rules = {
+    directory: temporaryDirectory(),
+    shelf: "losses",
+    maxBytes: 2 ** 20,
+    maxAgeMs: 3 * DAY_MS,
+    reserveBytes: 0,
+  };
   const shelf = new EventShelf(clock, rules, []);
   const append = (text) =>
-    new Promise((done) => shelf.append({ firstMs: clock.wallMs(), lastMs: clock.wallMs(), packed: Buffer.from(text) }, done));
+    new Promise((done) =>
+      shelf.append({ firstMs: clock.wallMs(), lastMs: clock.wallMs(), packed: Buffer.from(text) }, done),
+    );
   const kept = async () => {
-    const read = await Promise.all((await listSegments(rules.directory)).map(({ path }) => readSegment(path)));
+    const read = await Promise.all(
+      (await listSegments(rules.directory)).map(({ path }) => readSegment(path)),
+    );
     return read.flatMap(({ batches }) => batches.map(({ packed }) => String(packed)));
   };
   return { clock, rules, shelf, append, kept };
