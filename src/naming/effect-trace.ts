@@ -33,7 +33,9 @@ function byAddress(instances: readonly Instance[], sought: readonly Instance[]):
 
 function find(instances: readonly Instance[], index: Index, sought: Instance): Instance | undefined {
   if (index) return index.get(addressKey(sought));
-  return instances.find(({ ip, port, cluster }) => port === sought.port && ip === sought.ip && cluster === sought.cluster);
+  return instances.find(
+    ({ ip, port, cluster }) => port === sought.port && ip === sought.ip && cluster === sought.cluster,
+  );
 }
 
 /** Tells an effect instance by instance. A new weight or new metadata counts as registering. */
