@@ -94,19 +94,25 @@ export class ConfigMirror {
           configsOf(to.site, namespace),
         ]);
         const due = [...copies.keys()].filter((key) => !originals.has(key) && this.#followed.has(key));
-        for (const [key, md5] of originals) {
-          const followed = this.#followed.get(key);
-          if (followed) followed.era = era;
-          // A list may be older than what a push has brought since, so it only ever adds to what is known.
-          if (!followed && md5 && md5 === copies.get(key)) this.#note(key, md5, era).agreedMd5 = md5;
-          else if (!md5 || md5 !== copies.get(key) || md5 !== followed?.agreedMd5) {
-            if (followed?.conflict !== `${md5} ${copies.get(key)}`) due.push(key);
-          }
-        }
+        for (const [key, md5] of originals) if (this.#isDue(key, md5, copies.get(key), era)) due.push(key);
         this.#agenda.markRoutine(due);
       });
     }
     this.#listen([]);
+  }
+
+  /** A list may be older than what a push has brought since, so it only adds to what is known. Nacos 3 lists no MD5s. */
+  #isDue(key: ConfigKey, listed: string, listedCopy: string | undefined, era: number): boolean {
+    const followed = this.#followed.get(key);
+    if (!followed) {
+      if (!listed || listed !== listedCopy) return true;
+      this.#note(key, listed, era).agreedMd5 = listed;
+      return false;
+    }
+    followed.era = era;
+    const md5 = listed || followed.md5;
+    const copyMd5 = listedCopy === "" ? followed.agreedMd5 : listedCopy;
+    return (md5 !== copyMd5 || md5 !== followed.agreedMd5) && followed.conflict !== `${md5} ${copyMd5}`;
   }
 
   async #declare(namespace: SiteNamespace | undefined): Promise<void> {

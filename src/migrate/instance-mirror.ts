@@ -7,7 +7,10 @@ import { type Following, holdMetadata, type Side } from "./side.js";
 import {
   beat,
   deregisterBeating,
+  endpointOf,
+  isCopy,
   listedInstances,
+  ORIGIN_KEY,
   registerBeating,
   servicesOf,
   serviceText,
@@ -15,16 +18,10 @@ import {
 import { MARKER_GROUP } from "./witness.js";
 import { Agenda, forEachAtOnce, inRounds } from "./work.js";
 
-/** An instance with this key is a copy, and is never copied again. That alone rules out loops. */
-export const ORIGIN_KEY = "muster.origin";
-
 const AT_ONCE = 16;
 const RENEWALS_PER_HOLD = 8;
 /** Every service is read at least once in so many polls, in case a change left its counts alone and was not pushed. */
 const POLLS_PER_SWEEP = 15;
-
-/** A registration over HTTP is known by this alone, whatever its cluster. */
-const endpointOf = ({ ip, port }: NewInstance): string => `${ip}:${port}`;
 
 /** What is known of one service's flow from one side to the other. All by endpoint. */
 interface Flow {
@@ -265,7 +262,7 @@ export class InstanceMirror {
   /** A beat would make any copy healthy, so an unhealthy instance gets none. */
   #copiesOf(instances: Instance[], origin: Side): Map<string, NewInstance> {
     const originals = instances
-      .filter(({ ephemeral, healthy, metadata }) => ephemeral && healthy && !(ORIGIN_KEY in metadata))
+      .filter((instance) => instance.ephemeral && instance.healthy && !isCopy(instance))
       .map((instance) => ({ instance, order: JSON.stringify(instance) }))
       // Of several at one endpoint, every mirror must pick the same.
       .sort((a, b) => (a.order < b.order ? -1 : 1));

@@ -44,6 +44,14 @@ interface RawCluster extends Pick<ClusterDescription, "healthChecker"> {
 const ONE_PAGE = 1_000_000;
 const BEAT_UNKNOWN = { v1: 20_404, v3: 21_003 };
 
+/** An instance with this key is a copy, and is never copied again. That alone rules out loops. */
+export const ORIGIN_KEY = "muster.origin";
+
+export const isCopy = ({ metadata }: Instance): boolean => ORIGIN_KEY in metadata;
+
+/** A registration over HTTP is known by this alone, whatever its cluster. */
+export const endpointOf = ({ ip, port }: NewInstance): string => `${ip}:${port}`;
+
 export function serviceText({ namespace, group, name }: ServiceName): string {
   return `${namespace}/${group}/${name}`;
 }

@@ -1,5 +1,6 @@
 import * as plain from "node:http";
 import * as secure from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
 import { AdminError, AdminHttp, type Fields } from "../client/admin/http.js";
 import { ClientError } from "../client/errors.js";
 import { Login } from "../client/login.js";
@@ -11,6 +12,8 @@ export interface SiteOptions {
   password?: string | undefined;
   /** Continues a refusal for want of login. */
   loginHint?: string;
+  /** How often a request is repeated while the server is unavailable. */
+  retries?: number;
 }
 
 export interface Product {
@@ -33,6 +36,7 @@ export interface Extras {
 }
 
 const TIMEOUT_MS = 10_000;
+const FIRST_PAUSE_MS = 250;
 /** Below what V8 can hold in one string. */
 const ANSWER_BYTES = 500 * 2 ** 20;
 /** Shorter than any server keeps an idle connection, so that none is reused just as it closes. */
@@ -99,7 +103,9 @@ export class Site {
   }
 
   async identify(): Promise<void> {
-    const answer = await this.send("GET /v1/console/server/state");
+    // Without logging in, which at a wrong path would fail in a less telling way.
+    const ask = (place: string): Promise<Answer> => this.#exchange(place, {}, {}, undefined);
+    const answer = await ask("GET /v1/console/server/state");
     const state = jsonIn(answer.text);
     if (answer.status === 200 && state && "version" in state) {
       // Some builds of Nacos do not know their version. The routes of 2.0 are those of 1.x too.
@@ -108,8 +114,10 @@ export class Site {
       return;
     }
     // Nacos 3 tells its state on the console's port only.
-    const later = await this.send("GET /v3/admin/core/namespace/list");
-    if (jsonIn(later.text)?.code === 0) this.#product = { name: "Nacos", version: "3" };
+    const later = await ask("GET /v3/admin/core/namespace/list");
+    const envelope = jsonIn(later.text);
+    if (envelope?.code === 0 || (envelope && later.status === 403))
+      this.#product = { name: "Nacos", version: "3" };
     else if (later.status === 403 || later.status >= 500) throw this.refusal(later);
     else
       throw new AdminError(
@@ -128,6 +136,17 @@ export class Site {
 
   /** The JSON of a successful answer, out of its envelope if it has one. Undefined for any other text. */
   async call<Data>(place: string, fields?: Fields, extras?: Extras): Promise<Data> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return await this.#callOnce(place, fields, extras);
+      } catch (error) {
+        if (failures >= (this.options.retries ?? 0) || !isUnavailable(error)) throw error;
+        await sleep(FIRST_PAUSE_MS * 2 ** failures);
+      }
+    }
+  }
+
+  async #callOnce<Data>(place: string, fields?: Fields, extras?: Extras): Promise<Data> {
     const answer = await this.send(place, fields, extras);
     const json = jsonIn(answer.text);
     if (answer.status !== 200 || answer.text === "false") throw this.refusal(answer);
@@ -189,7 +208,7 @@ export class Site {
     const [method, path] = place.split(" ");
     const form = new URLSearchParams();
     for (const name in fields) if (fields[name] !== undefined) form.set(name, String(fields[name]));
-    const isForm = method === "POST" && extras.json === undefined;
+    const isForm = (method === "POST" || method === "PUT") && extras.json === undefined;
     const body = isForm ? String(form) : JSON.stringify(extras.json);
     const headers = { ...extras.headers };
     if (token) headers.authorization = `Bearer ${token}`;

@@ -34,6 +34,9 @@ export const ADMIN_ROLE = "ROLE_ADMIN";
 /** bcrypt ignores the rest. */
 export const MAX_PASSWORD_BYTES = 72;
 
+/** Captures the cost. */
+export const BCRYPT_HASH = /^\$2[aby]\$(\d\d)\$[./A-Za-z\d]{53}$/;
+
 export interface User {
   readonly name: string;
   readonly passwordHash: string;

@@ -32,7 +32,7 @@ function printable(maxLength: number): z.ZodString {
   return text(maxLength).regex(/^[^\p{C}]*$/u, "may not hold control characters");
 }
 
-const name = printable(LONGEST_USERNAME).min(1);
+export const name = printable(LONGEST_USERNAME).min(1);
 const password = z
   .string()
   .min(1)
@@ -59,7 +59,7 @@ function matcher(wanted: string, blur: boolean): (name: string) => boolean {
   return blur || wanted === "" ? wildcardMatcher(`*${wanted}*`) : (name) => name === wanted;
 }
 
-async function commit({ consensus }: Services, command: AccessCommand): Promise<void> {
+export async function commit({ consensus }: Services, command: AccessCommand): Promise<void> {
   const refusal = await consensus.propose<AccessResult>("access", command);
   if (refusal) throw ServerError.from(refusal);
 }
@@ -69,7 +69,7 @@ function hashOf({ office }: Services, given: string): Promise<string> {
 }
 
 /** Needs an administrator even with login off, or a stranger could leave a user behind for when it is on. */
-function forAdministrators<Input, Output>(
+export function forAdministrators<Input, Output>(
   claim: Claim,
   name: string,
   input: z.ZodType<Input>,

@@ -110,47 +110,38 @@ test("copies outlive the mirror, and the next one removes those whose originals 
 });
 
 test("a side that is down, or back with nothing, does not empty the other", async () => {
-  const [first, other] = await Promise.all([ownNode(), ownNode()]);
+  const first = await ownNode();
   const provider = clientOf(first);
   await provider.naming.register("vital", at(1));
-  const running = await mirror({ settleMs: NEVER_MS }, first, other);
+  const running = await mirror({ settleMs: NEVER_MS }, first, target);
   await first.kill();
   await provider.close();
   await running.told(/nacos does not answer/);
   const second = await ownNode({ port: first.settings.port });
-  await roundTrip(second, other, "vital", 2);
-  assert.deepEqual(await listing(other, "vital"), ["1 from nacos", "2 from nacos"]);
+  await roundTrip(second, target, "vital", 2);
+  assert.deepEqual(await listing(target, "vital"), ["1 from nacos", "2 from nacos"]);
 
   // A mirror that starts now has seen no outage, and learns of it from the marker alone.
   await running.stop();
-  const next = await mirror({ settleMs: NEVER_MS }, second, other);
-  await roundTrip(second, other, "vital", 3);
-  assert.ok((await listing(other, "vital")).includes("1 from nacos"));
+  const next = await mirror({ settleMs: NEVER_MS }, second, target);
+  await roundTrip(second, target, "vital", 3);
+  assert.ok((await listing(target, "vital")).includes("1 from nacos"));
   await next.stop();
-  await mirror({}, second, other);
-  await lists(other, "vital", ["2 from nacos", "3 from nacos"]);
+  await mirror({}, second, target);
+  await lists(target, "vital", ["2 from nacos", "3 from nacos"]);
 });
 
 test("copies are renewed while their side is down, and lapse once no mirror runs", async () => {
-  const [gone, other] = await Promise.all([ownNode(), ownNode()]);
-  await clientOf(gone).naming.register("renewed", at(1));
-  const holdMs = 5000;
-  const first = await mirror({ holdMs }, gone, other);
-  await first.stop();
+  const gone = await ownNode();
+  const mirrorOf = (namespace) => mirror({ holdMs: 5000, namespaces: [namespace] }, gone, target);
+  for (const namespace of ["renewed", "lapsing"]) {
+    await clientOf(gone, { namespace }).naming.register("held", at(1));
+    await (await mirrorOf(namespace)).stop();
+  }
   await gone.kill();
-  const second = await mirror({ holdMs }, gone, other);
-  await second.told(/waiting for nacos/);
-  // Registered later and never renewed, this one shows when the hold has run out.
-  const metadata = JSON.stringify({
-    "preserved.heart.beat.interval": "1",
-    "preserved.ip.delete.timeout": `${holdMs}`,
-  });
-  const query = new URLSearchParams({ serviceName: "timer", ip: "127.0.0.1", port: 9, metadata });
-  assert.ok((await fetch(`http://${other.address}/nacos/v1/ns/instance?${query}`, { method: "POST" })).ok);
-  await lists(other, "timer", []);
-  assert.deepEqual(await listing(other, "renewed"), ["1 from nacos"]);
-  await second.stop();
-  await lists(other, "renewed", []);
+  await (await mirrorOf("renewed")).told(/waiting for nacos/);
+  await lists(target, "held", [], "lapsing");
+  assert.deepEqual(await listing(target, "held", "renewed"), ["1 from nacos"]);
 });
 
 const holds = (client, dataId, content) =>
@@ -193,13 +184,13 @@ test("told to, it carries configs back, overwrites and deletes, by pushes alone"
 });
 
 test("a side that comes back without its configs deletes none", async () => {
-  const [first, other] = await Promise.all([ownNode(), ownNode()]);
+  const first = await ownNode();
   await clientOf(first).config.publish("vital", "x");
-  const running = await mirror({ configs: "forward", delete: true }, first, other);
+  const running = await mirror({ configs: "forward", delete: true }, first, target);
   await first.kill();
   await ownNode({ port: first.settings.port });
   await running.told(/vital is gone from nacos, but stays as nacos may have lost it/);
-  assert.equal((await clientOf(other).config.get("vital")).content, "x");
+  assert.equal((await clientOf(target).config.get("vital")).content, "x");
 });
 
 test.run();

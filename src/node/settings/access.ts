@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import { FIRST_ADMIN, MAX_PASSWORD_BYTES } from "../../model/access.js";
+import { isPublishedNacosKey, nacosKeyBytes, SHORTEST_NACOS_KEY_BYTES } from "../../model/nacos-key.js";
 import { integer, type Kind, oneOf, setting } from "./setting.js";
 
 const YEAR_SECONDS = 365 * 86_400;
@@ -36,6 +37,21 @@ export const ACCESS_SETTINGS = {
     description: "How long a token lasts; SDKs log in again before it ends",
     kind: integer("seconds", 1, YEAR_SECONDS),
     default: 18_000,
+  }),
+  nacosTokenKey: setting<string | undefined>({
+    description: "The key with which a Nacos signs, so that its tokens are accepted during a move from it",
+    kind: {
+      placeholder: "key",
+      expected: `Nacos's token.secret.key, of ${SHORTEST_NACOS_KEY_BYTES} bytes or more, and not one that Nacos has published, with which anybody can sign`,
+      read: (given) =>
+        typeof given === "string" &&
+        nacosKeyBytes(given).length >= SHORTEST_NACOS_KEY_BYTES &&
+        !isPublishedNacosKey(given)
+          ? given
+          : undefined,
+    },
+    default: undefined,
+    secret: true,
   }),
   audit: setting<"on" | "off" | undefined>({
     description: "Whether each change is logged, at level info, with its user and address",
