@@ -2,11 +2,12 @@ import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { ServerError } from "../../base/errors.js";
+import { flagOf } from "../../base/flag.js";
 import { joinAddress, readAddressWithPort, splitAddress } from "../../model/node-address.js";
 import { DEFAULT_HTTP_PORT } from "../../model/ports.js";
 import { readSetting, type ServerOptions } from "./resolve.js";
 import type { Setting } from "./setting.js";
-import { flagOf, SETTINGS, type SettingName, variableOf } from "./table.js";
+import { SETTINGS, type SettingName, variableOf } from "./table.js";
 
 /* Nacos's application.properties and the variables of its container image, as our settings. */
 
