@@ -15,7 +15,8 @@ const USUAL_COLUMNS = ["username", "password", "enabled"];
 const BESIDE_HASH = /([,;\t|]) *["']? *\$2[aby]\$|\$2[aby]\$[\w$./]+ *["']? *([,;\t|])/;
 /** What `mysql` and `psql` draw around a table. */
 const FRAME = /^(?:[-+=\s]*|\(?\d+ rows?\b.*|#.*)$/;
-const SWITCHED_OFF = /^(?:0(?:\.0*)?|f|false|no?|\0)$/i;
+/** Also none, as the column may be left out, and a bit as mysqldump writes one. */
+const SWITCHED_ON = ["", "1", "1.0", "t", "true", "y", "yes", "\u0001"];
 
 const columnName = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, "");
 
@@ -64,8 +65,9 @@ export function parseUserExport(given: string): UserExport {
         reason: `line ${line} of the export ${reason}`,
       });
     if (!username) refuse("has no user name");
+    else if (username.includes("\ufffd")) refuse("is not in UTF-8");
     else if (!BCRYPT_HASH.test(passwordHash)) refuse("has no whole bcrypt hash for it");
-    else if (SWITCHED_OFF.test(enabled)) refuse("says that it is not enabled");
+    else if (!SWITCHED_ON.includes(enabled.toLowerCase())) refuse("does not say that it is enabled");
     else if ((found.hashes.get(username) ?? passwordHash) === passwordHash)
       found.hashes.set(username, passwordHash);
     else throw new Error(`line ${line} gives ${JSON.stringify(username)} a second, different password`);

@@ -40,7 +40,7 @@ test("a row that cannot be used is named with its line, and never with its passw
     unusable.map(({ username, reason }) => `${username}: ${reason}`),
     [
       "bob: line 4 of the export has no whole bcrypt hash for it",
-      "carol: line 5 of the export says that it is not enabled",
+      "carol: line 5 of the export does not say that it is enabled",
       "on line 6: line 6 of the export has no user name",
       "dave: line 7 of the export has no whole bcrypt hash for it",
     ],
