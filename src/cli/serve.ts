@@ -1,8 +1,11 @@
 import { setFlagsFromString } from "node:v8";
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { flagOf } from "../base/flag.js";
+import { createLogger } from "../node/logger.js";
 import { startServer } from "../node/server.js";
 import { optionsFrom } from "../node/settings/environment.js";
+import { type FromNacos, withNacosSettings } from "../node/settings/from-nacos.js";
+import type { Settings } from "../node/settings/resolve.js";
 import { defaultTextOf, SETTING_ROWS, variableOf } from "../node/settings/table.js";
 import { trimHeapOnceIdle } from "../node/trim-heap.js";
 
@@ -12,8 +15,19 @@ import { trimHeapOnceIdle } from "../node/trim-heap.js";
  */
 const V8_FLAGS = ["--no-parallel-scavenge", "--no-concurrent-array-buffer-sweeping"];
 
+async function tellOfNacos({ used, ignored }: FromNacos, settings: Settings): Promise<void> {
+  if (used.length + ignored.size === 0 && !settings.nacosTokenKey) return;
+  const logger = await createLogger(settings);
+  if (used.length > 0) logger.info({ used }, "took settings of Nacos");
+  for (const [reason, names] of ignored) logger.warn({ names, reason }, "ignored settings of Nacos");
+  if (settings.nacosTokenKey)
+    logger.warn("tokens signed with Nacos's key are accepted: remove the key after the move");
+}
+
 async function serve(flags: Record<string, unknown>): Promise<void> {
-  const starting = startServer(optionsFrom(flags, process.env));
+  const file = flags.nacosProperties as string | undefined;
+  const fromNacos = await withNacosSettings(optionsFrom(flags, process.env), process.env, file);
+  const starting = startServer(fromNacos.options);
   // Not `once`: npm passes on the signal that the terminal has already sent to its whole group.
   for (const signal of ["SIGTERM", "SIGINT"]) {
     process.on(
@@ -26,6 +40,7 @@ async function serve(flags: Record<string, unknown>): Promise<void> {
     );
   }
   const server = await starting;
+  await tellOfNacos(fromNacos, server.settings);
   // Only now: a thread that starts under changed flags cannot use the compiled code that comes with Node.js.
   for (const flag of V8_FLAGS) setFlagsFromString(flag);
   trimHeapOnceIdle();
@@ -44,6 +59,12 @@ export function serveCommand(): Command {
         `${row.description} (default: ${defaultTextOf(row)})`,
       );
   }
+  command.addOption(
+    new Option(
+      "--nacos-properties <file>",
+      "Nacos's application.properties, for what no flag or variable gives",
+    ).env("MUSTER_NACOS_PROPERTIES"),
+  );
   return command.addHelpText(
     "after",
     `\nEvery flag is also a variable, such as ${variableOf("dataDir")}.\nSecrets are only variables, or files named by a variable that ends in _FILE:\n${secrets.join("\n")}`,

@@ -18,7 +18,7 @@ function standardError(format: (line: string) => string): DestinationStream {
   };
 }
 
-export async function createLogger({ logLevel, logFormat }: Settings, recent: RecentLog): Promise<Logger> {
+export async function createLogger({ logLevel, logFormat }: Settings, recent?: RecentLog): Promise<Logger> {
   const isTerminal = process.stderr.isTTY === true;
   const readable = logFormat === "text" || (logFormat === "auto" && isTerminal);
   const format = readable
@@ -32,7 +32,7 @@ export async function createLogger({ logLevel, logFormat }: Settings, recent: Re
       formatters: { level: (level): object => ({ level }) },
     },
     standardError((line) => {
-      recent.add(line);
+      recent?.add(line);
       return format(line);
     }),
   );

@@ -16,6 +16,7 @@ export interface AccessSettings {
   auth: AuthMode;
   audit: "on" | "off";
   tokenTtlSeconds: number;
+  nacosTokenKey?: string | undefined;
 }
 
 export const LONGEST_USERNAME = 64;
@@ -29,7 +30,7 @@ const NO_ADMINISTRATOR = "there are no users yet: start the node with MUSTER_ADM
 export class Access {
   readonly directory: Directory;
   readonly refusals: Refusals;
-  private readonly tokens = new Tokens();
+  private readonly tokens: Tokens;
   /**
    * The password last proven on each TCP connection. Were it shared any wider, a guesser could tell
    * a right guess by its quick answer, and need not wait for the others.
@@ -45,6 +46,7 @@ export class Access {
     consensus: ConsensusClient,
   ) {
     this.directory = new Directory(world.office, thread, stamps, consensus);
+    this.tokens = new Tokens(settings.nacosTokenKey);
     this.refusals = new Refusals(world, thread);
   }
 
@@ -148,9 +150,11 @@ export class Access {
   private bearerOf(facts: TokenFacts | undefined): Principal | undefined {
     const nowMs = this.world.clock.wallMs();
     if (!facts || facts.expiresAtMs <= nowMs) return undefined;
-    const key = this.directory.state.keys.find(({ id }) => id === facts.keyId);
+    const { username, ours } = facts;
+    if (!ours) return this.directory.principal(username);
+    const key = this.directory.state.keys.find(({ id }) => id === ours.keyId);
     if (!key || (key.acceptedUntilMs ?? Number.POSITIVE_INFINITY) <= nowMs) return undefined;
-    return this.atVersion(facts.username, facts.version);
+    return this.atVersion(username, ours.version);
   }
 
   private async byToken(token: string): Promise<Principal | undefined> {

@@ -9,6 +9,7 @@ import { CONFIG_ROUTES } from "./config-routes.js";
 import { CONSOLE_ROUTES } from "./console-routes.js";
 import { INCIDENT_ROUTES } from "./incident-routes.js";
 import { INSTANCE_ROUTES } from "./instance-routes.js";
+import { MIGRATION_ROUTES } from "./migration-routes.js";
 import { NAMESPACE_ROUTES } from "./namespace-routes.js";
 import { OPERATOR_ROUTES } from "./operator-routes.js";
 import type { Route } from "./route.js";
@@ -33,6 +34,7 @@ export const ROUTES: readonly Route[] = [
   ...BACKUP_ROUTES,
   ...INCIDENT_ROUTES,
   ...AUTH_ROUTES,
+  ...MIGRATION_ROUTES,
   ...CONSOLE_ROUTES,
   ...SERVER_ROUTES,
   ...UNSERVED_ROUTES,
