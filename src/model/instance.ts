@@ -44,6 +44,39 @@ export function sameInstance(a: Instance, b: Instance): boolean {
   );
 }
 
+/** Values laid end to end, as a flat array clones and encodes several times faster than objects do. */
+export type Flat = (string | number | boolean)[];
+
+/** Sent to peers and stored by position. */
+export const INSTANCE_SLOTS = 8;
+
+export function writeInstances(instances: readonly Instance[], flat: Flat = []): Flat {
+  for (const { ip, port, cluster, weight, healthy, enabled, instanceId, metadataJson } of instances)
+    flat.push(ip, port, cluster, weight, healthy, enabled, instanceId, metadataJson);
+  return flat;
+}
+
+export function readInstances(
+  flat: Flat,
+  from = 0,
+  count: number = flat.length / INSTANCE_SLOTS,
+): Instance[] {
+  const instances = new Array<Instance>(count);
+  for (let index = 0, at = from; index < count; index++) {
+    instances[index] = {
+      ip: flat[at++] as string,
+      port: flat[at++] as number,
+      cluster: flat[at++] as string,
+      weight: flat[at++] as number,
+      healthy: flat[at++] as boolean,
+      enabled: flat[at++] as boolean,
+      instanceId: flat[at++] as string,
+      metadataJson: flat[at++] as string,
+    };
+  }
+  return instances;
+}
+
 export interface BeatTimings {
   intervalMs: number;
   unhealthyAfterMs: number;

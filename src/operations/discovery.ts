@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ServerError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { listing } from "../model/access.js";
-import { beatTimings, type Instance } from "../model/instance.js";
+import { beatTimings, type Instance, writeInstances } from "../model/instance.js";
 import type { Caller, Connection } from "./caller.js";
 import { listOf, unsetAs, wholeNumber } from "./fields.js";
 import {
@@ -42,7 +42,7 @@ function publish(
   { naming }: Services,
 ): Promise<void> {
   const clientId = openConnection(caller).id;
-  return naming.ask("publish", { clientId, service: keyOf(input), instances });
+  return naming.ask("publish", [clientId, keyOf(input), writeInstances(instances)]);
 }
 
 /** A connection has one slot in each service, which this replaces. */

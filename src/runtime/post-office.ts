@@ -17,6 +17,14 @@ const SUCCEEDED = 0;
 const FAILED = 1;
 const IGNORED: Reply<unknown> = { ok(): void {}, fail(): void {} };
 
+/** Made apart from the question, which a closure would keep in memory until the answer. */
+function settlerOf(
+  resolve: (value: unknown) => void,
+  reject: (error: ServerError) => void,
+): (outcome: Outcome<unknown>) => void {
+  return (outcome) => (outcome.ok ? resolve(outcome.value) : reject(ServerError.from(outcome.failure)));
+}
+
 /** The letters for one thread, this one included, gathered until the end of the turn. */
 class Outbox {
   private batch: Batch = [];
@@ -92,11 +100,7 @@ export class PostOffice {
       tell: (kind: string, message: unknown): void => outbox.add(address, kind, NO_REPLY_WANTED, message),
       request,
       ask: (kind: string, message: unknown): Promise<unknown> =>
-        new Promise((resolve, reject) =>
-          request(kind, message, (outcome) =>
-            outcome.ok ? resolve(outcome.value) : reject(ServerError.from(outcome.failure)),
-          ),
-        ),
+        new Promise((resolve, reject) => request(kind, message, settlerOf(resolve, reject))),
     } as Mailbox<Protocol>;
   }
 
