@@ -3,6 +3,7 @@ import { every } from "../base/clock.js";
 import { DelayTasks } from "../base/delay-tasks.js";
 import { LOSSES, type RemovalReason } from "../model/client.js";
 import { type Publication, TICK_MS } from "../model/holding.js";
+import { readInstances } from "../model/instance.js";
 import { type HostList, type Selection, type ServiceKey, selectionKey } from "../model/service.js";
 import { traceEffect } from "../naming/effect-trace.js";
 import type { NamingMachine } from "../naming/machine.js";
@@ -174,9 +175,14 @@ export class NamingActor {
   private handlers(): Handlers<NamingProtocol> {
     const { core } = this;
     return {
-      publish: ({ clientId, service, instances }, reply) =>
+      publish: ([clientId, service, flat], reply) =>
         reply.ok(
-          core.connections.publish(clientId, service, instances, this.settings.maxInstancesPerConnection),
+          core.connections.publish(
+            clientId,
+            service,
+            readInstances(flat),
+            this.settings.maxInstancesPerConnection,
+          ),
         ),
       deregister: ({ clientId, service, named }, reply) =>
         reply.ok(core.connections.deregister(clientId, service, named)),

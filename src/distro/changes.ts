@@ -1,9 +1,8 @@
 import type { ClientChange } from "../model/client.js";
 import type { Publication } from "../model/holding.js";
-import type { Instance } from "../model/instance.js";
+import { type Flat, INSTANCE_SLOTS, readInstances, writeInstances } from "../model/instance.js";
 
-/** Changes laid end to end, as a flat array clones and encodes several times faster than objects do. */
-export type Changes = (string | number | boolean)[];
+export type Changes = Flat;
 
 /* Sent and stored by position: add at the end only. */
 const KINDS = ["connection", "heartbeat", "tombstone", "persistent"] as const;
@@ -37,8 +36,8 @@ export function writeChange(changes: Changes, publication: Publication): number 
     instances.length,
   );
   let bytes = CHANGE_BYTES + client.id.length + service.key.length;
-  for (const { ip, port, cluster, weight, healthy, enabled, instanceId, metadataJson } of instances) {
-    changes.push(ip, port, cluster, weight, healthy, enabled, instanceId, metadataJson);
+  writeInstances(instances, changes);
+  for (const { ip, cluster, instanceId, metadataJson } of instances) {
     bytes += INSTANCE_BYTES + ip.length + cluster.length + instanceId.length + metadataJson.length;
   }
   return bytes;
@@ -55,19 +54,9 @@ export function readChanges(changes: Changes, take: (change: ClientChange) => vo
     const sequence = next<number>();
     const atMs = next<number>();
     const reason = REASONS[next<number>()] ?? "replaced";
-    const instances = new Array<Instance>(next<number>());
-    for (let count = 0; count < instances.length; count++) {
-      instances[count] = {
-        ip: next(),
-        port: next(),
-        cluster: next(),
-        weight: next(),
-        healthy: next(),
-        enabled: next(),
-        instanceId: next(),
-        metadataJson: next(),
-      };
-    }
+    const count = next<number>();
+    const instances = readInstances(changes, at, count);
+    at += count * INSTANCE_SLOTS;
     take({ clientId, kind, state, service, instances, sequence, atMs, reason });
   }
 }

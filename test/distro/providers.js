@@ -1,4 +1,5 @@
 import { every } from "#src/base/clock.js";
+import { writeInstances } from "#src/model/instance.js";
 import { SETTINGS } from "./node.js";
 
 export const CALLER = { user: "shop", ip: "127.0.0.1" };
@@ -57,7 +58,7 @@ export class GrpcProvider extends Provider {
   change() {
     this.version++;
     const { clientId, service, instance } = this;
-    if (this.isConnected) this.run.send("publish", { clientId, service, instances: [instance] });
+    if (this.isConnected) this.run.send("publish", [clientId, service, writeInstances([instance])]);
   }
 
   /** The node sends it away. */

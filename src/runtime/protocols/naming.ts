@@ -1,5 +1,5 @@
 import type { RemovalReason } from "../../model/client.js";
-import type { Instance } from "../../model/instance.js";
+import type { Flat, Instance } from "../../model/instance.js";
 import type {
   ClientDetail,
   NamingTotals,
@@ -22,7 +22,7 @@ interface Endpoint {
 
 export interface NamingProtocol {
   /** Replaces all that a connection has in a service. */
-  publish(message: { clientId: string; service: ServiceKey; instances: Instance[] }): void;
+  publish(message: [clientId: string, service: ServiceKey, instances: Flat]): void;
   /** Empties the connection's slot in a service, and ends the grace of the address that it names. */
   deregister(message: {
     clientId: string;
