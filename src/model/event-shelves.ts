@@ -59,6 +59,11 @@ export function isHearsay(facts: TraceFacts): boolean {
   return facts.type === "config" || ("source" in facts && facts.source !== "here");
 }
 
+/** A node has removed its copy without the owner's word, which may have given the real reason to others. */
+export function isInferred(facts: TraceFacts): boolean {
+  return facts.type === "deregister" && (facts.ownerVanished || facts.reason === "repaired");
+}
+
 /** One file of a shelf. */
 export interface Segment {
   path: string;

@@ -46,6 +46,8 @@ interface InstanceFacts extends InstanceAddress {
 
 interface Removal {
   reason: RemovalReason;
+  /** When it was last registered, by its owner's clock. The same on every node. */
+  registeredAtMs: number;
   /** It was removed without its owner's word, as the owner was out of reach or had restarted. */
   ownerVanished: boolean;
   /** Another registration still has the address. */

@@ -65,6 +65,7 @@ export function traceEffect(trace: Trace, effect: Effect, own: Holding, caller: 
       owner,
       source,
       caller,
+      registeredAtMs: effect.beforeAtMs,
       ownerVanished: publication.sequence < 0,
       stillListed: publishersOf(publication.service, instance).length > 0,
     });

@@ -15,7 +15,7 @@ function happeningOf(event: FoundEvent): string {
   if (event.type === "config") return JSON.stringify([event.config, event.change, event.gray, event.md5]);
   if (!("source" in event)) return event.id;
   const { type, service, clientId, ip, port, cluster } = event;
-  const what = "reason" in event ? event.reason : "healthy" in event && event.healthy;
+  const what = "reason" in event ? [event.reason, event.registeredAtMs] : "healthy" in event && event.healthy;
   return JSON.stringify([type, service, clientId, ip, port, cluster, what]);
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { INSPECT } from "../model/access.js";
 import { claimToSee } from "../model/event-matching.js";
+import { isInferred } from "../model/event-shelves.js";
 import { instanceText } from "../model/event-words.js";
 import {
   EVENT_TYPES,
@@ -46,6 +47,8 @@ export const listEvents = operation({
   filter: (page, allows) => ({ ...page, events: page.events.filter((event) => allows(claimToSee(event))) }),
 });
 
+type Removal = Extract<HistoryEvent, { type: "deregister" }>;
+
 const STORY_EVENTS = 20;
 /** A page is short when a node has searched for as long as it may. */
 const MOST_PAGES = 5;
@@ -76,6 +79,14 @@ async function fateOfOwner(read: PageReader, owner: string, range: EventQuery): 
   );
 }
 
+async function whyRemoved(read: PageReader, removal: Removal, addressOf: (node: string) => string): Promise<string[]> {
+  const { kind, reason, clientId, owner, registeredAtMs: sinceMs, atMs: untilMs } = removal;
+  if (removal.ownerVanished) return [dated(removal), ...(await fateOfOwner(read, addressOf(owner), { sinceMs, untilMs }))];
+  if (kind !== "connection" || (reason !== "silent" && reason !== "grace-ended")) return [dated(removal)];
+  const closes = await latest(read, { types: ["disconnect"], clientId, limit: 1 });
+  return [removal, ...closes.events].map(dated);
+}
+
 async function whyGone(
   read: PageReader,
   events: HistoryEvent[],
@@ -92,17 +103,12 @@ async function whyGone(
       "No removal was recorded after that, so the node that owned it went down with it, or the record was lost.";
     return [dated(last), lost, ...fate];
   }
-  if (last.ownerVanished) {
-    const sinceMs = events.find(({ type }) => type === "register")?.atMs;
-    return [
-      dated(last),
-      ...(await fateOfOwner(read, addressOf(last.owner), { sinceMs, untilMs: last.atMs })),
-    ];
-  }
-  if (last.kind !== "connection" || (last.reason !== "silent" && last.reason !== "grace-ended"))
-    return [dated(last)];
-  const closes = await latest(read, { types: ["disconnect"], clientId: last.clientId, limit: 1 });
-  return [last, ...closes.events].map(dated);
+  const isOwnersWord = (event: HistoryEvent): event is Removal =>
+    event.type === "deregister" &&
+    !isInferred(event) &&
+    event.clientId === last.clientId &&
+    event.registeredAtMs === last.registeredAtMs;
+  return whyRemoved(read, events.find(isOwnersWord) ?? last, addressOf);
 }
 
 export const explainInstance = operation({

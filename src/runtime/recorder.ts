@@ -1,6 +1,6 @@
 import { Packr } from "msgpackr";
 import type { Clock, Timer } from "../base/clock.js";
-import { isHearsay, SHELF_NAMES, type Shelf, shelfOf } from "../model/event-shelves.js";
+import { isHearsay, isInferred, SHELF_NAMES, type Shelf, shelfOf } from "../model/event-shelves.js";
 import type { TraceFacts } from "../model/trace.js";
 import type { Mailbox } from "./mailbox.js";
 import type { NodeStatus } from "./node-status.js";
@@ -55,8 +55,8 @@ export class Recorder {
 
   record(facts: TraceFacts): void {
     if (facts.type === "register" && facts.source === "peer") return;
-    // What a node loads or replays on its way up is not news.
-    if (isHearsay(facts) && this.status.isArriving) return;
+    // What a node loads, replays or mends on its way up is not news.
+    if ((isHearsay(facts) || isInferred(facts)) && this.status.isArriving) return;
     const tray = this.trays.get(shelfOf(facts)) as Tray;
     this.timer ??= this.clock.after(GATHER_MS, this.flush);
     if (tray.unwrittenBytes > UNWRITTEN_BYTES) {

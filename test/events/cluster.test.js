@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { startCluster } from "muster-registry";
 import { AdminClient } from "#src/client/admin/index.js";
 import { httpOf } from "../http/support.js";
@@ -17,6 +19,7 @@ test.before(async () => {
     logLevel: "silent",
     healthChecks: "off",
     graceMs: 500,
+    checkpointMs: 100,
     placement: "single",
   });
   nodes = cluster.nodes;
@@ -93,11 +96,16 @@ test("the others tell why a killed node's instances went, and a pause of expiry 
   await everywhere(2);
   await provider.registerBatch(service("orphans"), [at(1)]);
   await everywhere(1);
+  const bystander = await connectNaming(nodes[0].address);
+  await bystander.register(service("bystander"), at(1));
+  const checkpoint = join(nodes[2].settings.dataDir, "ephemeral");
+  await eventually(() => assert.ok(readFileSync(checkpoint).includes("bystander")));
   await admin.incidents.setExpiryPaused(true);
   await eventually(async () => {
     for (const node of nodes) assert.equal(await metric(node, "muster_expiry_paused"), 1);
   });
   await nodes[2].kill();
+  await bystander.close();
 
   await eventually(async () => assert.equal(await metric(nodes[0], "muster_distro_owners_in_grace"), 1));
   const pausedFor = () => metric(nodes[0], "muster_expiry_paused_seconds_total");
@@ -128,6 +136,9 @@ test("the others tell why a killed node's instances went, and a pause of expiry 
     const { events, unanswered } = await admin.events.list({ service: "orphans", types: ["register"] });
     assert.deepEqual([events.length, unanswered], [2, []]);
   });
+  // The node came back with a stale copy. Mending that must not hide the real reason.
+  const { events } = await admin.events.why({ name: "bystander" }, at(1));
+  assert.deepEqual(events.map(({ type, reason }) => reason ?? type), ["disconnected", "register"]);
   const starts = await allEvents(admin, { types: ["node"] });
   assert.deepEqual(
     starts.filter(({ change }) => change === "recovered").map(({ nodes }) => nodes),

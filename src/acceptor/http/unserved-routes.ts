@@ -43,7 +43,7 @@ export const UNSERVED_ROUTES: Route[] = [
     "GET /v3/admin/cs/metrics/cluster",
     "GET /v3/admin/cs/metrics/ip",
   ]),
-  unserved("There is one log, whose level is set by --log-level", [
+  unserved("There is one log, whose level is set by --log-level or PUT /v3/muster/log-level", [
     "PUT /v1/cs/ops/log",
     "PUT /v1/ns/operator/log",
     "PUT /v1/core/ops/log",

@@ -2,7 +2,7 @@ import { integer, setting } from "./setting.js";
 
 export const EVENT_SETTINGS = {
   eventsMb: setting({
-    description: "Disk space for this node's history of events and its audit trail; 0 keeps none",
+    description: "Disk space for this node's history of events and its audit trail; 0 records nothing",
     kind: integer("MiB", 0, 8192),
     default: 256,
   }),
