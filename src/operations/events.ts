@@ -79,9 +79,14 @@ async function fateOfOwner(read: PageReader, owner: string, range: EventQuery): 
   );
 }
 
-async function whyRemoved(read: PageReader, removal: Removal, addressOf: (node: string) => string): Promise<string[]> {
+async function whyRemoved(
+  read: PageReader,
+  removal: Removal,
+  addressOf: (node: string) => string,
+): Promise<string[]> {
   const { kind, reason, clientId, owner, registeredAtMs: sinceMs, atMs: untilMs } = removal;
-  if (removal.ownerVanished) return [dated(removal), ...(await fateOfOwner(read, addressOf(owner), { sinceMs, untilMs }))];
+  if (removal.ownerVanished)
+    return [dated(removal), ...(await fateOfOwner(read, addressOf(owner), { sinceMs, untilMs }))];
   if (kind !== "connection" || (reason !== "silent" && reason !== "grace-ended")) return [dated(removal)];
   const closes = await latest(read, { types: ["disconnect"], clientId, limit: 1 });
   return [removal, ...closes.events].map(dated);

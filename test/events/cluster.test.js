@@ -138,7 +138,10 @@ test("the others tell why a killed node's instances went, and a pause of expiry 
   });
   // The node came back with a stale copy. Mending that must not hide the real reason.
   const { events } = await admin.events.why({ name: "bystander" }, at(1));
-  assert.deepEqual(events.map(({ type, reason }) => reason ?? type), ["disconnected", "register"]);
+  assert.deepEqual(
+    events.map(({ type, reason }) => reason ?? type),
+    ["disconnected", "register"],
+  );
   const starts = await allEvents(admin, { types: ["node"] });
   assert.deepEqual(
     starts.filter(({ change }) => change === "recovered").map(({ nodes }) => nodes),
