@@ -8,6 +8,7 @@ export const SHOP = { namespaceId: "shop", groupName: "PAY", dataId: "app.yaml" 
 const GONE = { ...SHOP, dataId: "gone.txt" };
 const DATABASE = { namespaceId: "shop", groupName: "PAY", serviceName: "database" };
 const PRIMARY = { ...DATABASE, ip: "127.0.0.1", port: 5432, clusterName: "east", ephemeral: false };
+export const EPHEMERAL = { serviceName: "orders", ip: "127.0.0.1", port: 8080 };
 
 /** `admin` calls a node as its administrator. */
 export async function writeEveryKind(admin) {

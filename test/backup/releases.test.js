@@ -1,0 +1,59 @@
+/* What earlier releases stored. If a change breaks this, teach it to read them: never write these files again. */
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { VERSION } from "#src/base/version.js";
+import { restoreBackup } from "#src/node/backup-files.js";
+import { logIn, ok, passwordOf } from "../access/support.js";
+import { startTestServer, temporaryDirectory } from "../support/server.js";
+import { suite } from "../support/uvu.js";
+import { EPHEMERAL, readEveryKind, SHOP } from "./durable-state.js";
+
+const test = suite("data of earlier releases");
+const RELEASES = fileURLToPath(new URL("releases", import.meta.url));
+
+/** A later release may answer with more fields, but with no more or fewer items. */
+function fieldsLike(recorded, found) {
+  if (Array.isArray(found)) return found.map((item, at) => fieldsLike(recorded?.[at], item));
+  if (!recorded || !found || typeof found !== "object") return found;
+  return Object.fromEntries(Object.entries(recorded).map(([key, value]) => [key, fieldsLike(value, found[key])]));
+}
+
+async function checkNode(release, dataDir, checkMore) {
+  const node = await startTestServer({ auth: "on", dataDir, graceMs: 600_000 });
+  try {
+    const admin = await logIn(node);
+    await checkMore?.(admin);
+    const recorded = JSON.parse(readFileSync(join(RELEASES, release, "state.json"), "utf8"));
+    assert.deepEqual(fieldsLike(recorded, await readEveryKind(admin)), recorded);
+    const late = await logIn(node, "late", passwordOf("late"));
+    await ok(late("POST /v3/admin/cs/config", SHOP, { form: { content: "limit: 7" } }));
+  } finally {
+    await node.stop();
+  }
+}
+
+test("this release has been recorded", () => {
+  assert.ok(readdirSync(RELEASES).includes(VERSION), "run node test/backup/record-release.js");
+});
+
+for (const release of readdirSync(RELEASES)) {
+  test(`a node starts from a data directory of ${release}`, () => {
+    const dataDir = temporaryDirectory();
+    execFileSync("tar", ["-xzf", join(RELEASES, release, "data.tar.gz"), "-C", dataDir]);
+    return checkNode(release, dataDir, async (admin) => {
+      const { json } = await ok(admin("GET /v1/ns/instance/list", EPHEMERAL));
+      assert.deepEqual(json.hosts.map(({ port }) => port), [EPHEMERAL.port]);
+    });
+  });
+
+  test(`a backup of ${release} is restored`, () => {
+    const dataDir = temporaryDirectory();
+    restoreBackup(join(RELEASES, release, "backup"), dataDir);
+    return checkNode(release, dataDir);
+  });
+}
+
+test.run();
