@@ -1,4 +1,5 @@
 /* Writes and reads every kind of durable data through a node's own API. */
+import { Connection } from "#src/client/index.js";
 import { createUser, ok } from "../access/support.js";
 
 const CONFIG = "/v3/admin/cs/config";
@@ -40,8 +41,7 @@ export async function writeEveryKind(admin) {
   });
   await write(`POST ${CONFIG}`, { ...GONE, content: "only in the history" });
   await ok(admin(`DELETE ${CONFIG}`, GONE));
-  // A century, so that no history ages out of a directory that is kept as a fixture.
-  await write("PUT /v3/muster/config/retention", { maxAgeMs: 100 * 365 * 86_400_000 });
+  await write("PUT /v3/muster/config/retention", { maxAgeMs: 90 * 86_400_000 });
 
   await write(`POST ${NAMING}/service`, { ...DATABASE, protectThreshold: 0.5, metadata: '{"tier":"gold"}' });
   await write(`PUT ${NAMING}/cluster`, {
@@ -87,5 +87,30 @@ export async function readEveryKind(admin) {
     users: await list("/v3/auth/user/list"),
     roles: await list("/v3/auth/role/list"),
     permissions: await list("/v3/auth/permission/list"),
+  };
+}
+
+/** Whether the lock was free. It is then held for as long as a lock can be. */
+export async function takeLock({ address }, admin, key) {
+  const connection = await Connection.open(address, {
+    timeoutMs: 20_000,
+    headers: { accessToken: admin.token },
+  });
+  try {
+    const lockInstance = { key, lockType: "NACOS_LOCK", expiredTime: 1_800_000 };
+    return (await connection.send("LockOperationRequest", { lockOperationEnum: "ACQUIRE", lockInstance }))
+      .body.result;
+  } finally {
+    await connection.close();
+  }
+}
+
+/** Trace events and the audit trail, which a node keeps beside its replicated state. */
+export async function readEvents(admin, untilMs) {
+  const read = async (query) =>
+    (await ok(admin("GET /v3/muster/events", { ...query, untilMs }))).json.data.events.map(({ nodes, summary, ...stored }) => stored);
+  return {
+    orders: await read({ service: EPHEMERAL.serviceName }),
+    audit: await read({ types: "audit", limit: 3 }),
   };
 }
