@@ -108,7 +108,9 @@ export async function takeLock({ address }, admin, key) {
 /** Trace events and the audit trail, which a node keeps beside its replicated state. */
 export async function readEvents(admin, untilMs) {
   const read = async (query) =>
-    (await ok(admin("GET /v3/muster/events", { ...query, untilMs }))).json.data.events.map(({ nodes, summary, ...stored }) => stored);
+    (await ok(admin("GET /v3/muster/events", { ...query, untilMs }))).json.data.events.map(
+      ({ nodes, summary, ...stored }) => stored,
+    );
   return {
     orders: await read({ service: EPHEMERAL.serviceName }),
     audit: await read({ types: "audit", limit: 3 }),
