@@ -1,4 +1,4 @@
-import { Anchor, Badge, Button, Group } from "@mantine/core";
+import { Badge, Button, Group, NavLink, Stack } from "@mantine/core";
 import { IconHistory } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
@@ -8,9 +8,8 @@ import { admin, useLive } from "../shared/api.js";
 import { confirm, Failure, useChange } from "../shared/dialogs.js";
 import { formatTime } from "../shared/format.js";
 import { Empty, Loaded } from "../shared/page.js";
-import { PagedRows } from "../shared/table.js";
+import { Pager } from "../shared/table.js";
 import { useView } from "../shared/view.js";
-import { common } from "../shared/words.js";
 import { WIDE } from "./conflict.js";
 import { fetchVersion } from "./versions.js";
 import { words } from "./words.js";
@@ -87,48 +86,44 @@ export function History({ id, mayWrite }: HistoryProps): ReactNode {
   const history = useLive(["history", id, page], () => admin.configs.historyPage(id, page));
   const records = history.data?.items ?? [];
   const shown = records.find((record) => String(record.id) === get("change")) ?? records[0];
-  const show = (record: HistoryRecord): void => {
-    refine({ change: record.id, page: get("page") });
-    scrollTo(0, 0);
-  };
+  const entry = (record: HistoryRecord): ReactNode => (
+    <li key={record.id}>
+      <NavLink
+        component="button"
+        className="section-link"
+        active={record === shown}
+        aria-current={record === shown}
+        label={formatTime(record.modifyTime)}
+        description={[record.srcUser, record.srcIp, record.grayName && words.grayVersion(record.grayName)]
+          .filter(Boolean)
+          .join(" · ")}
+        rightSection={
+          <Badge size="sm" color={COLORS[record.opType]}>
+            {words[record.opType]}
+          </Badge>
+        }
+        disableRightSectionRotation
+        onClick={() => refine({ change: record.id, page: get("page") })}
+      />
+    </li>
+  );
   return (
     <Loaded query={history}>
-      {(found) => (
-        <>
-          {shown && <Change key={shown.id} id={id} record={shown} mayWrite={mayWrite} />}
-          <PagedRows
-            page={found}
-            empty={<Empty icon={IconHistory} title={words.noHistory} />}
-            keyOf={(record) => record.id}
-            columns={[
-              {
-                title: common.time,
-                width: 200,
-                cell: (record) => (
-                  <Anchor
-                    component="button"
-                    size="sm"
-                    aria-current={record === shown}
-                    onClick={() => show(record)}
-                  >
-                    {formatTime(record.modifyTime)}
-                  </Anchor>
-                ),
-              },
-              {
-                title: words.change,
-                cell: ({ opType }) => <Badge color={COLORS[opType]}>{words[opType]}</Badge>,
-              },
-              {
-                title: words.version,
-                cell: ({ grayName }) => (grayName ? words.grayVersion(grayName) : words.main),
-              },
-              { title: common.user, cell: ({ srcUser }) => srcUser ?? "—" },
-              { title: common.address, cell: ({ srcIp }) => <span className="mono">{srcIp}</span> },
-            ]}
-          />
-        </>
-      )}
+      {({ totalCount }) =>
+        totalCount === 0 ? (
+          <Empty icon={IconHistory} title={words.noHistory} />
+        ) : (
+          <>
+            <div className="history">
+              <ol className="panel">{records.map(entry)}</ol>
+              <Stack gap="sm">
+                {shown && <Change key={shown.id} id={id} record={shown} mayWrite={mayWrite} />}
+              </Stack>
+            </div>
+            <Pager totalCount={totalCount} />
+          </>
+        )
+      }
     </Loaded>
   );
 }

@@ -5,10 +5,10 @@ export const words = defineWords({
   type: ["Type", "格式"],
   tags: ["Tags", "标签"],
   tag: ["Tag", "标签"],
-  tagsHint: ["Joined by commas", "以逗号分隔"],
+  tagsHint: ["one, another", "以逗号分隔"],
   modified: ["Modified", "修改时间"],
   search: ["Search by data ID", "按 Data ID 搜索"],
-  inContent: ["Text in the content", "内容包含"],
+  inContent: ["Content", "内容包含"],
   allTypes: ["All types", "全部格式"],
   newConfig: ["New config", "新建配置"],
   noConfigs: ["No configs in this namespace yet", "此命名空间还没有配置"],
@@ -117,7 +117,6 @@ export const words = defineWords({
     "此灰度版本已结束。请从草稿中复制所需内容，再从正式版本发起灰度。",
   ],
   grayVersion: [(name: string) => `Gray version ${name}`, (name) => `灰度版本 ${name}`],
-  version: ["Version", "版本"],
   main: ["Main version", "正式版本"],
   noGrays: ["No gray versions", "没有灰度版本"],
   noGraysHint: [
@@ -136,7 +135,6 @@ export const words = defineWords({
     (name) => `${name} 的客户端将回到正式版本。`,
   ],
 
-  change: ["Change", "变更"],
   I: ["Created", "创建"],
   U: ["Updated", "更新"],
   D: ["Deleted", "删除"],

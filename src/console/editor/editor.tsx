@@ -19,6 +19,16 @@ interface EditorProps {
 
 const SETTINGS = new Compartment();
 
+/** Left to type over colored text, Chromium carries the color on in an inline style, which the content security policy forbids. */
+const TYPE_OVER_SELECTION = EditorView.domEventHandlers({
+  beforeinput({ inputType, data, isComposing }, { state, dispatch }): boolean {
+    if (inputType !== "insertText" || !data || isComposing || state.selection.main.empty || state.readOnly)
+      return false;
+    dispatch(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 /** Tab is left to move the focus, so that the keyboard is never trapped here. */
 export function Editor({ text, type, label, readOnly, problems, onChange }: EditorProps): ReactNode {
   const parent = useRef<HTMLDivElement>(null);
@@ -36,7 +46,7 @@ export function Editor({ text, type, label, readOnly, problems, onChange }: Edit
       shown.current = state.doc.toString();
       changed(shown.current);
     });
-    const extensions = [basicSetup, lintGutter(), SETTINGS.of(settingsNow()), listener];
+    const extensions = [basicSetup, lintGutter(), TYPE_OVER_SELECTION, SETTINGS.of(settingsNow()), listener];
     view.current = new EditorView({ parent: parent.current as HTMLElement, doc: shown.current, extensions });
     return () => view.current?.destroy();
   }, []);

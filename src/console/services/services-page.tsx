@@ -1,5 +1,5 @@
 import { Anchor, Badge, Button, Group, Progress } from "@mantine/core";
-import { IconHexagons, IconPlus } from "@tabler/icons-react";
+import { IconPlus } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import type { ServiceSummary } from "../../client/admin/services.js";
@@ -7,7 +7,7 @@ import { ConnectGuide } from "../connect/guide.js";
 import { admin, useLive } from "../shared/api.js";
 import { openDialog } from "../shared/dialogs.js";
 import { formatCount } from "../shared/format.js";
-import { Empty, Loaded, NoMatches, Page } from "../shared/page.js";
+import { Loaded, NoMatches, Page } from "../shared/page.js";
 import { useSession } from "../shared/session.js";
 import { ChoiceFilter, PagedRows, TextFilter } from "../shared/table.js";
 import { serviceLink, useView } from "../shared/view.js";
@@ -50,15 +50,11 @@ export function ServicesPage(): ReactNode {
     ...(await admin.services.search(search)),
     isFiltered,
   }));
-  const firstSteps = (
-    <>
-      <Empty icon={IconHexagons} title={words.noServices} hint={words.noServicesHint} />
-      <ConnectGuide />
-    </>
-  );
+  const isVacant = !isFiltered && services.data?.totalCount === 0 && !services.data.isFiltered;
   return (
     <Page
       title={common.services}
+      about={isVacant && words.noServices}
       actions={
         mayCreate("naming", namespace) && (
           <Button
@@ -70,7 +66,7 @@ export function ServicesPage(): ReactNode {
         )
       }
     >
-      <Group gap="xs">
+      <Group gap="xs" display={isVacant ? "none" : undefined}>
         <TextFilter main parameter="q" label={words.search} />
         <TextFilter parameter="in" label={common.group} />
         <ChoiceFilter
@@ -87,7 +83,7 @@ export function ServicesPage(): ReactNode {
         {(found) => (
           <PagedRows
             page={found}
-            empty={found.isFiltered ? <NoMatches /> : firstSteps}
+            empty={found.isFiltered ? <NoMatches /> : <ConnectGuide />}
             keyOf={({ groupName, name }) => `${groupName}@@${name}`}
             columns={[
               {

@@ -17,10 +17,9 @@ export const words = defineWords({
   cluster: ["Cluster", "集群"],
   subscribers: ["Subscribers", "订阅者"],
   timeline: ["Timeline", "时间线"],
-  noServices: ["No services in this namespace yet", "此命名空间还没有服务"],
-  noServicesHint: [
-    "A service appears here when its first instance registers.",
-    "第一个实例注册后，服务就会出现在这里。",
+  noServices: [
+    "None in this namespace yet. A service appears when its first instance registers.",
+    "此命名空间还没有服务。第一个实例注册后，服务就会出现在这里。",
   ],
   newService: ["New service", "新建服务"],
   editService: ["Edit service", "编辑服务"],

@@ -38,12 +38,18 @@ export const theme = createTheme({
 
 export const colorVariables: CSSVariablesResolver = ({ colors }) => ({
   variables: {},
-  // Mantine's own gray is too faint on white to meet WCAG's contrast.
+  // Mantine's own grays are too faint to meet WCAG's contrast, and filters are labelled by their placeholders.
   light: {
-    "--mantine-color-dimmed": "#626b7a",
+    "--mantine-color-dimmed": "#5c6574",
+    "--mantine-color-placeholder": "#6f7786",
+    "--mantine-color-gray-light": "#ebedf2",
     "--canvas": "#f6f7f9",
     "--line": "#e3e6eb",
-    "--tint": "#f0f2f5",
   },
-  dark: { "--canvas": colors.dark[8], "--line": colors.dark[5], "--tint": colors.dark[5] },
+  dark: {
+    "--mantine-color-placeholder": "#8b93a5",
+    "--mantine-color-gray-light": colors.dark[5],
+    "--canvas": colors.dark[8],
+    "--line": colors.dark[5],
+  },
 });
