@@ -8,6 +8,9 @@ import { merge } from "./merge.js";
 import { Peer, VANISH_MS } from "./peer.js";
 import { type Watched, watchedOf } from "./watched.js";
 
+/** A peer that answers is up, but writes only once its letter to this node's last run has timed out. */
+const LIVE_PEER_WAIT_MS = 3 * VANISH_MS;
+
 /**
  * Keeps every node's copy of every owner's clients current. Each node sends its own to each peer.
  * A copy is passed on only when asked for: by a node that cannot hear the owner, or by one that has
@@ -27,6 +30,11 @@ export class Distro {
   private sources = new Map<string, Peer>();
   /** Epochs whose grace ended here before this node was informed, and which are not to be fetched again. */
   private readonly evicted = new Set<string>();
+  /**
+   * By epoch: how far an owner had come on the nodes that this one loaded copies from. They trim a copy
+   * in grace as its clients turn up elsewhere, so until this node is as far it may have those nowhere.
+   */
+  private readonly loadsUpTo = new Map<string, number>();
 
   constructor(
     private readonly holdings: Holdings,
@@ -85,11 +93,13 @@ export class Distro {
     if (this.isLoaded) return;
     const peers = [...this.peers.values()];
     const isVerified = (epoch: string): boolean => this.holdings.copies.get(epoch)?.standing === "verified";
+    const isAsFar = (epoch: string): boolean =>
+      (this.holdings.copies.get(epoch)?.sequence ?? 0) >= (this.loadsUpTo.get(epoch) ?? 0);
     const hasWitness = peers.some((peer) => peer.isHeard && peer.letter?.phase === "ready");
     const isDone = (peer: Peer): boolean =>
       peer.letter && peer.isHeard
-        ? isVerified(peer.letter.epoch) && peer.answered !== undefined
-        : this.waitedMs >= VANISH_MS || (hasWitness && peer.isCutOff);
+        ? isVerified(peer.letter.epoch) && isAsFar(peer.letter.epoch) && peer.answered !== undefined
+        : this.waitedMs >= (peer.answered ? LIVE_PEER_WAIT_MS : VANISH_MS) || (hasWitness && peer.isCutOff);
     if (!peers.every(isDone) || ![...this.sources.keys()].every(isVerified)) return;
     this.isLoaded = true;
     this.isInformed = peers.some((peer) => peer.isHeard && peer.letter?.informed);
@@ -145,6 +155,10 @@ export class Distro {
     if (epoch !== letter.epoch && !this.sources.has(epoch)) return { type: "stale" };
     const known = this.holdings.copies.get(epoch);
     const copy = known ?? this.holdings.copyOf(part.owner);
+    if (!this.isLoaded && epoch !== letter.epoch && copy.standing !== "verified") {
+      for (const { owner, sequence } of letter.offers)
+        this.loadsUpTo.set(owner.epoch, Math.max(sequence, this.loadsUpTo.get(owner.epoch) ?? 0));
+    }
     const silentMs =
       known && known.standing !== "restored" ? Math.min(known.silentMs, part.silentMs) : part.silentMs;
     this.setSilence(copy, this.hasEnded(part.owner) ? Math.max(silentMs, VANISH_MS) : silentMs);

@@ -121,6 +121,8 @@ export class Heartbeats {
   private adopt(publication: Publication): void {
     const { client, service, atMs } = publication;
     const instance = instanceOf(publication);
+    const held = this.naming.registry.find(this.naming.own, client.id, service.key);
+    if (held) this.standIn(held, publication);
     if (client.kind !== "heartbeat" || !this.isMine(instance)) return;
     const copies = this.copiesOf(service.key, instance);
     const isTimed = copies.some((copy) => copy !== publication && copy.client.state === "live");

@@ -148,7 +148,10 @@ export class Naming implements Holdings {
       this.bury(change.service, [...before, ...change.instances]);
     } else if (change.kind !== "persistent" && change.state === "live" && !holding.vanished) {
       this.supersede(publication, change.instances, change.atMs, "registered");
-      this.supersede(publication, before, effect.beforeAtMs, "withdrawn");
+      // A node also lets go of beats that go to another, whose copy must then stand. A repair hides which it was.
+      const mayHaveMoved =
+        change.kind === "heartbeat" && (change.reason === "superseded" || change.reason === "repaired");
+      if (!mayHaveMoved) this.supersede(publication, before, effect.beforeAtMs, "withdrawn");
     }
   }
 

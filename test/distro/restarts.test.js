@@ -178,6 +178,22 @@ story(
 );
 
 story(
+  "a node that is back from a power cut at once waits for peers that still write to its last run",
+  3,
+  ({ cluster, world, nodes: [a] }) => {
+    keepListed(world, populate(world));
+    world.refusesConnections = false;
+    a.cutPower();
+    a.files.checkpoint = undefined;
+    cluster.run(1100);
+    a.start();
+    allReady(cluster);
+    cluster.run(100);
+    assert.ok(world.lists());
+  },
+);
+
+story(
   "a node that lost its disk is ready only once it lists everything",
   3,
   ({ cluster, world, nodes: [a] }) => {
