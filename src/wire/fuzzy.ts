@@ -14,12 +14,16 @@ export interface FuzzyDialect {
 interface Spelling {
   typePrefix: string;
   batchSize: number;
+  finishFields: object;
   keyOf(name: FuzzyName): string;
   added(key: string): object;
   change(key: string, exists: boolean): object;
 }
 
-function dialect(module: FuzzyKind, { typePrefix, batchSize, keyOf, added, change }: Spelling): FuzzyDialect {
+function dialect(
+  module: FuzzyKind,
+  { typePrefix, batchSize, finishFields, keyOf, added, change }: Spelling,
+): FuzzyDialect {
   const syncPush = (fields: object): Push => encodePush(`${typePrefix}FuzzyWatchSyncRequest`, module, fields);
   return {
     keyOf,
@@ -44,8 +48,7 @@ function dialect(module: FuzzyKind, { typePrefix, batchSize, keyOf, added, chang
       syncPush({
         groupKeyPattern,
         syncType: "FINISH_FUZZY_WATCH_INIT_NOTIFY",
-        totalBatch: 0,
-        currentBatch: 0,
+        ...finishFields,
       }),
     change: (key, exists): Push =>
       encodePush(`${typePrefix}FuzzyWatchChangeNotifyRequest`, module, change(key, exists)),
@@ -56,6 +59,7 @@ export const FUZZY_DIALECTS: Record<FuzzyKind, FuzzyDialect> = {
   config: dialect("config", {
     typePrefix: "Config",
     batchSize: 20,
+    finishFields: { totalBatch: 0, currentBatch: 0 },
     // Nacos escapes "+" and "%" here, but no valid name holds either.
     keyOf: ({ namespace, group, name }) => (namespace ? `${name}+${group}+${namespace}` : `${name}+${group}`),
     added: (groupKey) => ({ groupKey, changedType: "ADD_CONFIG" }),
@@ -64,6 +68,7 @@ export const FUZZY_DIALECTS: Record<FuzzyKind, FuzzyDialect> = {
   naming: dialect("naming", {
     typePrefix: "Naming",
     batchSize: 10,
+    finishFields: { totalBatch: 1, currentBatch: 1, contexts: [] },
     keyOf: serviceKey,
     added: (serviceKey) => ({ serviceKey, changedType: "ADD_SERVICE" }),
     change: (serviceKey, exists) => ({

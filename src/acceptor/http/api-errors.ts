@@ -15,6 +15,7 @@ export const API_ERRORS = {
   serviceInUse: [21009, "service delete failure"],
   badNamespace: [22000, "illegal namespace"],
   noNamespace: [22001, "namespace not exist"],
+  namespaceExists: [22002, "namespace already exist"],
   other: [30000, "server error"],
   importNamespace: [100001, "namespace not exist"],
   importMetadata: [100002, "imported metadata is invalid"],

@@ -37,7 +37,8 @@ function subscriberInfo({ app, agent, ip, port }: Subscriber, version: ApiVersio
 
 function subscriberShape({ ip, port, agent, app, subscriptions }: Subscriber, version: ApiVersion): object {
   const { service, clusters } = subscriptions[0] as Subscriber["subscriptions"][number];
-  if (version === 3) return { ...serviceShape(service, 3), ip, port, agent, appName: app };
+  if (version === 3)
+    return { ...serviceShape(service, 3), ip, port, agent, appName: app, address: `${ip}:${port}` };
   const serviceName = `${service.group}@@${service.name}`;
   return {
     addrStr: `${ip}:${port}`,

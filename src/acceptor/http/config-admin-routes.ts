@@ -13,7 +13,7 @@ import { removeConfig, removeConfigs } from "../../operations/config-writes.js";
 import { findConfigsToRemove } from "../../operations/removal-by-id.js";
 import type { Call } from "./call.js";
 import { authorIn, configAnd, configIn, idsIn, SPELLING, shownNamespace } from "./config-parameters.js";
-import { detailShape, itemShape, revisionShape } from "./config-shapes.js";
+import { changeShape, detailShape, grayRuleOf, itemShape, revisionShape } from "./config-shapes.js";
 import { page, pageIn } from "./pages.js";
 import { bare, Reply, restResult, TEXT } from "./reply.js";
 import { type Route, under } from "./route.js";
@@ -118,9 +118,12 @@ export const CONFIG_ADMIN_ROUTES: Route[] = [
     takes: configAnd(),
     async serve(call) {
       const item = await call.run(getGray, { ...configIn(call), gray: "beta" });
-      if (item?.gray?.kind !== "ips") return enveloped(call, null);
-      const betaIps = item.gray.ips.join(",");
-      const grayRule = JSON.stringify({ type: "beta", version: "1.0.0", expr: betaIps });
+      if (!item?.gray) {
+        if (call.version === 1) return restResult(null);
+        throw new ServerError("not-found", "the config has no beta version");
+      }
+      const rule = grayRuleOf(item.gray);
+      const [betaIps, grayRule] = [rule.expr, JSON.stringify(rule)];
       return enveloped(call, { ...detailShape(item, call.version), betaIps, grayName: "beta", grayRule });
     },
   },
@@ -175,20 +178,12 @@ export const CONFIG_ADMIN_ROUTES: Route[] = [
     at: ["GET /v2/cs/history/detail"],
     summary: "Read the contents before and after one change",
     takes: configAnd("nid*"),
-    async serve(call) {
-      const revision = await call.run(getRevision, { ...configIn(call), revisionId: call.number("nid") });
-      return {
-        ...revisionShape(revision, 2),
-        originalContent: revision.contentBefore ?? "",
-        originalMd5: revision.before?.md5 ?? "",
-        updatedContent: revision.contentAfter ?? "",
-        updatedMd5: revision.after?.md5 ?? "",
-      };
-    },
+    serve: async (call) =>
+      changeShape(await call.run(getRevision, { ...configIn(call), revisionId: call.number("nid") })),
   },
   {
     at: under(HISTORY, "GET", "/previous"),
-    summary: "Read the newest record of a config's history",
+    summary: "Read the newest record of the history of a config's main version",
     takes: configAnd(),
     serve: async (call) => revisionShape(await call.run(getRevision, configIn(call)), call.version),
   },

@@ -7,7 +7,7 @@ import type { Call } from "./call.js";
 import { authorIn, configAnd, configIn, SPELLING } from "./config-parameters.js";
 import { badParameter, errorEnvelope } from "./failures.js";
 import { HTTP_LIMITS } from "./limits.js";
-import { Reply, TEXT } from "./reply.js";
+import { ENVELOPE_OPENING, JSON_TEXT, Reply, TEXT } from "./reply.js";
 import { type Route, under } from "./route.js";
 
 /* What applications and release scripts do with configs. */
@@ -25,10 +25,7 @@ const HOLD_MS = { least: 1000, most: 300_000 };
 
 const contentReplies = new WeakMap<Buffer, { version: ServedVersion; reply: Reply }>();
 
-function contentReply({ version, content }: ServedConfig): Reply {
-  const held = contentReplies.get(content);
-  if (held?.version === version) return held.reply;
-  const { md5, type, modifiedMs, encryptedDataKey, gray } = version;
+function contentHeaders({ md5, type, modifiedMs, encryptedDataKey, gray }: ServedVersion): string[] {
   const headers = [...NO_CACHE, "Content-MD5", md5, "Config-Type", type];
   headers.push("Last-Modified", new Date(modifiedMs).toUTCString());
   if (encryptedDataKey) {
@@ -39,7 +36,13 @@ function contentReply({ version, content }: ServedConfig): Reply {
   }
   if (gray?.kind === "ips") headers.push("isBeta", "true");
   if (gray?.kind === "tag") headers.push("Vipserver-Tag", gray.tag);
-  const reply = new Reply(TEXT, content, 200, headers);
+  return headers;
+}
+
+function contentReply({ version, content }: ServedConfig): Reply {
+  const held = contentReplies.get(content);
+  if (held?.version === version) return held.reply;
+  const reply = new Reply(TEXT, content, 200, contentHeaders(version));
   contentReplies.set(content, { version, reply });
   return reply;
 }
@@ -110,8 +113,12 @@ export const CONFIG_ROUTES: Route[] = [
     at: ["GET /v2/cs/config"],
     summary: "Read a config",
     takes: configAnd("tag"),
-    serve: async (call) =>
-      (await query(call))?.content.toString() ?? errorEnvelope("notFound", ABSENT_TEXT, 404),
+    async serve(call) {
+      const served = await query(call);
+      if (!served) return errorEnvelope("notFound", ABSENT_TEXT, 404);
+      const body = `${ENVELOPE_OPENING}${JSON.stringify(served.content.toString())}}`;
+      return new Reply(JSON_TEXT, body, 200, contentHeaders(served.version));
+    },
   },
   {
     at: ["GET /v3/client/cs/config"],

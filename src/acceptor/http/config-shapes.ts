@@ -2,6 +2,7 @@ import {
   type ConfigItem,
   type ConfigName,
   configName,
+  type GrayRule,
   grayName,
   type Revision,
   type RevisionWithContents,
@@ -10,11 +11,11 @@ import {
 import { SPELLING, shownNamespace } from "./config-parameters.js";
 import type { ApiVersion } from "./route.js";
 
-/** Version 2 takes `namespaceId` but answers with `tenant`. Ids are text before version 3. */
+/** Version 2 takes `namespaceId` but answers with `tenant`. */
 function identity(id: number, { namespace, group, dataId }: ConfigName, version: ApiVersion): object {
   const names = SPELLING[version === 3 ? 3 : 1];
   return {
-    id: version === 3 ? id : String(id),
+    id: String(id),
     dataId,
     [names.group]: group,
     [names.namespace]: shownNamespace(namespace, version),
@@ -47,13 +48,67 @@ export function detailShape(item: ConfigItem, version: ApiVersion): object {
   };
 }
 
+/** Nacos tries the rules with the highest priority first. It has none for labels. */
+export function grayRuleOf(gray: GrayRule): {
+  type: string;
+  version: string;
+  expr: string;
+  priority: number;
+} {
+  const [type, expr, rank] =
+    gray.kind === "ips"
+      ? ["beta", gray.ips.join(","), 0]
+      : gray.kind === "tag"
+        ? ["tag", gray.tag, 1]
+        : ["label", gray.labels.map((label) => label.join("=")).join(","), 2];
+  return { type, version: "1.0.0", expr, priority: 2 ** 31 - 1 - rank };
+}
+
+/** A rollback in Nacos's console republishes what this holds, and so resets whatever it lacks. */
+function extInfoOf({ type, details, gray }: Version, user: string): string {
+  const src_user = user || undefined;
+  if (gray) {
+    const rule = grayRuleOf(gray);
+    const gray_rule = JSON.stringify({ ...rule, priority: String(rule.priority) });
+    return JSON.stringify({ gray_name: grayName(gray), gray_rule, src_user });
+  }
+  const { description, tags, use, effect, schema } = details;
+  return JSON.stringify({
+    type,
+    src_user,
+    c_desc: description,
+    config_tags: tags?.join(","),
+    c_use: use,
+    effect,
+    c_schema: schema,
+  });
+}
+
+/** Both sides of one change. Unlike the other records of history, it has a number for its id. */
+export function changeShape(revision: RevisionWithContents): object {
+  const { id, origin, before, after, contentBefore, contentAfter } = revision;
+  return {
+    ...revisionShape(revision, 2),
+    id,
+    originalContent: contentBefore ?? "",
+    originalMd5: before?.md5 ?? "",
+    originalEncryptedDataKey: before?.encryptedDataKey ?? "",
+    originalExtInfo: before ? extInfoOf(before, origin.user) : "",
+    updatedContent: contentAfter ?? "",
+    updatedMd5: after?.md5 ?? "",
+    updatedEncryptedDataKey: after?.encryptedDataKey ?? "",
+    updateExtInfo: after ? extInfoOf(after, origin.user) : "",
+  };
+}
+
 /** As in Nacos, a record of an update or a removal shows what was there before, which is what a rollback restores. */
 export function revisionShape(
   revision: Revision & Partial<RevisionWithContents>,
   version: ApiVersion,
 ): object {
   const { id, key, origin, before, after, contentBefore, contentAfter } = revision;
-  const { md5, type, details, encryptedDataKey, gray } = (before ?? after) as Version;
+  const shown = (before ?? after) as Version;
+  const { md5, type, details, encryptedDataKey, gray } = shown;
   const time = new Date(origin.timeMs).toISOString().replace("Z", "+00:00");
   return {
     ...identity(id, configName(key), version),
@@ -67,7 +122,7 @@ export function revisionShape(
     opType: before ? (after ? "U" : "D") : "I",
     publishType: gray ? "gray" : "formal",
     grayName: gray ? grayName(gray) : "",
-    extInfo: JSON.stringify({ type, c_desc: details.description, config_tags: details.tags?.join(",") }),
+    extInfo: extInfoOf(shown, origin.user),
     ...(version === 3
       ? { createTime: origin.timeMs, modifyTime: origin.timeMs }
       : { lastId: -1, createdTime: time, lastModifiedTime: time }),

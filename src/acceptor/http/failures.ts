@@ -33,6 +33,14 @@ export function badParameter(name: string, complaint: string, error: ApiError = 
   return new HttpError([400, error], `${name} ${complaint}`);
 }
 
+/** For `catch`, where Nacos answers one kind of failure with something else than an error. */
+export function on<Value>(code: ErrorCode, answer: (error: ServerError) => Value): (error: unknown) => Value {
+  return (error) => {
+    if (error instanceof ServerError && error.code === code) return answer(error);
+    throw error;
+  };
+}
+
 /** For each field of an operation, the parameters that may have filled it. */
 const SPELLINGS: Record<string, string[]> = {
   namespace: ["namespaceId", "tenant"],

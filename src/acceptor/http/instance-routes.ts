@@ -14,7 +14,7 @@ import { pollService } from "../../operations/udp-poll.js";
 import { encodeServiceInfo, type ServiceInfo } from "../../wire/hosts.js";
 import { isJsonObject } from "../../wire/json-body.js";
 import type { Call } from "./call.js";
-import { badParameter, errorEnvelope, HttpError } from "./failures.js";
+import { badParameter, errorEnvelope, HttpError, on } from "./failures.js";
 import { addressIn, clusterIn, metadataIn, NAMING, SERVICE, serviceIn } from "./naming-parameters.js";
 import { hostShapes } from "./naming-shapes.js";
 import { bare, ENVELOPE_OPENING, JSON_TEXT, Reply, replyOf } from "./reply.js";
@@ -122,7 +122,9 @@ function editMetadata(mode: "merge" | "remove"): Route["serve"] {
       ? listed.map((item) => (isJsonObject(item) ? { ...item, port: numeric(item.port) } : item))
       : listed;
     const metadata = { mode, json: metadataIn(call) };
-    const found = await call.run(overrideInstances, { ...serviceIn(call), instances, metadata });
+    const found = await call
+      .run(overrideInstances, { ...serviceIn(call), instances, metadata })
+      .catch(on("not-found", () => []));
     return { updated: found.map(label) };
   };
 }
@@ -132,6 +134,7 @@ export const INSTANCE_ROUTES: Route[] = [
     at: under([...NAMING, "/v3/client/ns"], "POST", "/instance"),
     summary: "Register an instance",
     takes: `${ADDRESS} weight enabled healthy ephemeral metadata`,
+    failures: { invalid: [400, "badInstance"] },
     serve: register,
   },
   {
@@ -208,17 +211,17 @@ export const INSTANCE_ROUTES: Route[] = [
     },
   },
   {
-    at: [...under(NAMING, "PUT", "/instance"), "PATCH /v1/ns/instance", "PUT /v3/admin/ns/instance/partial"],
+    at: under(NAMING, "PUT", "/instance"),
     summary: "Override an instance's weight, enabled flag or metadata",
     takes: `${ADDRESS} weight enabled metadata`,
     failures: { "not-found": [400, "badInstance"] },
     serve: override,
   },
   {
-    at: ["PATCH /v2/ns/instance"],
+    at: ["PATCH /v1/ns/instance", "PATCH /v2/ns/instance", "PUT /v3/admin/ns/instance/partial"],
     summary: "Override an instance's weight, enabled flag or metadata",
     takes: `${ADDRESS} weight enabled metadata`,
-    serve: (call) => override(call).then(() => OK[1]),
+    serve: (call) => override(call).then((ok) => (call.version === 2 ? OK[1] : ok)),
   },
   {
     at: under(NAMING, "PUT", "/instance/metadata/batch"),
@@ -236,6 +239,7 @@ export const INSTANCE_ROUTES: Route[] = [
     at: [...under(NAMING, "PUT", "/health/instance"), "PUT /v1/ns/health", "PUT /v2/ns/health"],
     summary: "Set the health of a persistent instance whose cluster has no check",
     takes: `${ADDRESS} healthy`,
+    failures: { "not-found": [400, "noInstance"] },
     async serve(call) {
       const healthy = call.boolean("healthy") ?? call.boolean("valid");
       await call.run(setInstanceHealth, { ...serviceIn(call), instance: addressIn(call), healthy });

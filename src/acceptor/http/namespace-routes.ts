@@ -1,4 +1,4 @@
-import { quote, ServerError } from "../../base/errors.js";
+import { quote } from "../../base/errors.js";
 import { DEFAULT_NAMESPACE, type Namespace } from "../../model/namespace.js";
 import {
   createNamespace,
@@ -9,7 +9,7 @@ import {
 } from "../../operations/namespaces.js";
 import type { Call } from "./call.js";
 import { shownNamespace } from "./config-parameters.js";
-import { HttpError } from "./failures.js";
+import { HttpError, on } from "./failures.js";
 import { restResult } from "./reply.js";
 import { type ApiVersion, type Route, under } from "./route.js";
 
@@ -18,7 +18,9 @@ const LATER = ["/v2/console/namespace", "/v3/admin/core/namespace"];
 
 /** What Nacos shows by default. It limits nothing here. */
 const QUOTA = 200;
-const TYPES = { builtIn: 0, custom: 2 };
+const BUILT_IN_TYPE = 0;
+/** In version 3, type 2 is that of the MCP registry. */
+const CUSTOM_TYPES = { 1: 2, 2: 2, 3: 1 };
 
 function namespaceShape({ id, name, description, configCount }: Namespace, version: ApiVersion): object {
   return {
@@ -27,7 +29,7 @@ function namespaceShape({ id, name, description, configCount }: Namespace, versi
     namespaceDesc: description || null,
     quota: QUOTA,
     configCount,
-    type: id === DEFAULT_NAMESPACE ? TYPES.builtIn : TYPES.custom,
+    type: id === DEFAULT_NAMESPACE ? BUILT_IN_TYPE : CUSTOM_TYPES[version],
   };
 }
 
@@ -40,9 +42,12 @@ async function isDeclared(call: Call, parameter: string): Promise<boolean> {
   return id !== undefined && (await call.run(getNamespace, { id })).declared;
 }
 
-function falseOnConflict(error: unknown): false {
-  if (error instanceof ServerError && error.code === "conflict") return false;
-  throw error;
+/** False if it exists already. */
+function create(call: Call, id: string): Promise<boolean> {
+  return call.run(createNamespace, labelIn(call, id, "namespaceName")).then(
+    () => true,
+    on("conflict", () => false),
+  );
 }
 
 export const NAMESPACE_ROUTES: Route[] = [
@@ -82,18 +87,19 @@ export const NAMESPACE_ROUTES: Route[] = [
     at: [`POST ${V1}`],
     summary: "Create a namespace",
     takes: "customNamespaceId namespaceName* namespaceDesc",
-    serve: (call) =>
-      call
-        .run(createNamespace, labelIn(call, "customNamespaceId", "namespaceName"))
-        .then(() => true, falseOnConflict),
+    serve: (call) => create(call, "customNamespaceId"),
   },
   {
     at: under(LATER, "POST"),
     summary: "Create a namespace",
     takes: "namespaceId namespaceName* namespaceDesc",
-    failures: { conflict: [400, "badNamespace"] },
-    serve: (call) =>
-      call.run(createNamespace, labelIn(call, "namespaceId", "namespaceName")).then(() => true),
+    async serve(call) {
+      if (await create(call, "namespaceId")) return true;
+      throw new HttpError(
+        [400, call.version === 2 ? "badNamespace" : "namespaceExists"],
+        "the namespace exists already",
+      );
+    },
   },
   {
     at: [`PUT ${V1}`],

@@ -99,7 +99,12 @@ export const SERVICE_ROUTES: Route[] = [
   {
     at: ["GET /v1/ns/health/checkers", "GET /v3/admin/ns/health/checkers"],
     summary: "List the types of health check",
-    serve: () => Object.fromEntries(["TCP", "HTTP", "MYSQL", "NONE"].map((type) => [type, { type }])),
+    serve: () => ({
+      TCP: {},
+      HTTP: { path: "", headers: "", expectedResponseCode: 200 },
+      MYSQL: { user: null, pwd: null, cmd: null },
+      NONE: {},
+    }),
   },
   {
     at: ["GET /v1/ns/service/selector/types", "GET /v3/admin/ns/service/selector/types"],

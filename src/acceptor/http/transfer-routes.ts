@@ -18,7 +18,7 @@ import { API_ERRORS, type ApiError } from "./api-errors.js";
 import { Archives } from "./archives.js";
 import type { Call } from "./call.js";
 import { authorIn, configIn, idsIn, SPELLING } from "./config-parameters.js";
-import { badParameter } from "./failures.js";
+import { badParameter, on } from "./failures.js";
 import { HTTP_LIMITS } from "./limits.js";
 import { bare, Reply, restResult } from "./reply.js";
 import type { ApiVersion, Route } from "./route.js";
@@ -89,10 +89,10 @@ function targetIn(call: Call): { namespace?: string; policy?: string; srcUser?: 
   };
 }
 
-function refuseUnknownTarget(error: unknown): Reply {
-  if (error instanceof ServerError && error.code === "not-found")
-    return refusal("importNamespace", error.message);
-  throw error;
+function refuseUnknownTarget({ version }: Call): (error: unknown) => Reply {
+  return on("not-found", ({ message }) =>
+    refusal(version === 3 ? "noNamespace" : "importNamespace", message),
+  );
 }
 
 function unrecognizedShape(unrecognized: ReadArchive["unrecognized"]): object {
@@ -162,13 +162,13 @@ export const TRANSFER_ROUTES: Route[] = [
     takes: (version) => `${version === 1 ? "namespace" : "namespaceId"} policy src_user`,
     body: "upload",
     maxBodyBytes: HTTP_LIMITS.largeBodyBytes,
-    serve: (call) => importArchive(call).catch(refuseUnknownTarget),
+    serve: (call) => importArchive(call).catch(refuseUnknownTarget(call)),
   },
   {
     at: ["POST /v1/cs/configs?clone=true", "POST /v3/admin/cs/config/clone"],
     summary: "Copy configs into a namespace",
     takes: (version) => `${SPELLING[version].namespace} policy src_user`,
     body: "json",
-    serve: (call) => clone(call).catch(refuseUnknownTarget),
+    serve: (call) => clone(call).catch(refuseUnknownTarget(call)),
   },
 ];
