@@ -81,13 +81,23 @@ export function historyPage(rows: RowReader, key: ConfigKey, { offset, limit }: 
   return { totalCount: head.nextSequence - head.firstSequence, items };
 }
 
-/** Without an id, the config's newest revision. */
+function newestOfMainVersion(rows: RowReader, key: ConfigKey): RevisionRow | undefined {
+  const head = rows.get("heads", key);
+  if (!head) return undefined;
+  for (let at = head.nextSequence - 1; at >= head.firstSequence; at--) {
+    const row = revisionAt(rows, head, at);
+    if (!(row.before ?? row.after)?.gray) return row;
+  }
+  return undefined;
+}
+
+/** Without an id, the newest revision of the config's main version. */
 export function revisionOf(
   rows: RowReader,
   key: ConfigKey,
   id: number | undefined,
 ): RevisionWithContents | undefined {
-  const row = rows.get("revisions", id ?? historyPage(rows, key, { offset: 0, limit: 1 }).items[0]?.id ?? 0);
+  const row = id === undefined ? newestOfMainVersion(rows, key) : rows.get("revisions", id);
   if (row?.key !== key) return undefined;
   const [contentBefore, contentAfter] = [row.before, row.after].map(
     (version) => version && contentOf(rows, version).toString(),

@@ -135,7 +135,7 @@ export const listHistory = operation({
   },
 });
 
-/** A revision with the contents before and after it. Without an id, the newest. */
+/** A revision with the contents before and after it. Without an id, the main version's newest. */
 export const getRevision = operation({
   name: "config.revision",
   input: z.object({ ...nameFields, revisionId: optional(recordId) }),

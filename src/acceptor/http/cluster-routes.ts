@@ -41,7 +41,7 @@ function memberShape({ address, state, ...extendInfo }: MemberStatus): object {
 }
 
 function inEnvelope({ version }: Call, data: unknown): unknown {
-  return version < 3 ? restResult(data) : data;
+  return version === 1 ? restResult(data) : data;
 }
 
 export const CLUSTER_ROUTES: Route[] = [

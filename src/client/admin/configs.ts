@@ -79,6 +79,11 @@ export interface Publication {
   configTags?: string | undefined;
 }
 
+/** The API sends ids as text. */
+function withNumericId<Shown extends HistoryRecord>(record: Shown): Shown {
+  return { ...record, id: Number(record.id) };
+}
+
 export class ConfigsAdmin {
   constructor(private readonly http: AdminHttp) {}
 
@@ -123,15 +128,17 @@ export class ConfigsAdmin {
   }
 
   /** Newest first. */
-  history(config: ConfigId): Promise<HistoryRecord[]> {
-    return allPages(this.http, `GET ${HISTORY}/list`, { ...config });
+  async history(config: ConfigId): Promise<HistoryRecord[]> {
+    return (await allPages<HistoryRecord>(this.http, `GET ${HISTORY}/list`, { ...config })).map(
+      withNumericId,
+    );
   }
 
-  record(
+  async record(
     config: ConfigId,
     id: number,
   ): Promise<HistoryRecord & { content: string; encryptedDataKey?: string }> {
-    return this.http.call(`GET ${HISTORY}`, { ...config, nid: id });
+    return withNumericId(await this.http.call(`GET ${HISTORY}`, { ...config, nid: id }));
   }
 
   historyPage(config: ConfigId, page: PageRequest): Promise<Page<HistoryRecord>> {
