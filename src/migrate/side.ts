@@ -54,7 +54,8 @@ export class Side extends EventEmitter<{ standing: [Standing] }> {
       settleMs,
       holdMetadata: holdMetadata(holdMs),
       onChange: (standing): void => {
-        journal.tell(`${name} ${STANDINGS[standing]}`);
+        if (this.witness.hasHadTrouble || standing !== "shaken")
+          journal.tell(`${name} ${STANDINGS[standing]}`);
         this.emit("standing", standing);
       },
     });

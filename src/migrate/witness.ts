@@ -47,7 +47,7 @@ export class Witness {
   #troubleMs = Number.NEGATIVE_INFINITY;
   #unconnectedSinceMs = performance.now();
   /** The first marker's absence shows no trouble, only that nothing is known. */
-  #hasHadTrouble = false;
+  hasHadTrouble = false;
   #told: Standing = "down";
 
   constructor(
@@ -64,7 +64,7 @@ export class Witness {
     const isCutOff =
       this.link && !this.link.connection?.isOpen && nowMs - this.#unconnectedSinceMs < settleMs;
     const calmMs = nowMs - this.#troubleMs;
-    if (!this.#hasMarker || isCutOff || (this.#hasHadTrouble && calmMs < settleMs * SHAKEN_SHARE))
+    if (!this.#hasMarker || isCutOff || (this.hasHadTrouble && calmMs < settleMs * SHAKEN_SHARE))
       return "shaken";
     return calmMs < settleMs ? "refilling" : "settled";
   }
@@ -106,7 +106,7 @@ export class Witness {
   async #read(): Promise<void> {
     const [marker] = await listedInstances(this.site, this.#service);
     // The time to settle runs from the end of an outage.
-    if (!this.#answers && this.#hasHadTrouble) this.#doubt(true);
+    if (!this.#answers && this.hasHadTrouble) this.#doubt(true);
     this.#hasMarker = marker !== undefined;
     if (!marker) {
       this.#doubt(this.#life !== undefined);
@@ -132,6 +132,6 @@ export class Witness {
   #doubt(isTrouble: boolean): void {
     this.era++;
     this.#troubleMs = performance.now();
-    this.#hasHadTrouble ||= isTrouble;
+    this.hasHadTrouble ||= isTrouble;
   }
 }

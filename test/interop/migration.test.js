@@ -163,7 +163,14 @@ test("providers and consumers find each other, through restarts of the mirror an
   await eventually(() => allHear([8001, 8002]), 60_000);
   assertNeverMissing(listeners, heardBefore, [8001, 8002]);
 
-  await nacos.restart("SIGTERM");
+  // While it shuts down, Nacos drops its clients and may still answer. It can take minutes to exit after that.
+  nacos.stop("SIGTERM");
+  await eventually(() => assert.match(mirror.lines.join("\n"), /nacos does not answer/), START_MS);
+  await nacos.restart("SIGKILL");
+  await eventually(
+    () => assert.match(mirror.lines.join("\n"), /nacos does not answer.*nacos has settled/s),
+    START_MS,
+  );
   await eventually(() => listed(consumers[0], "orders", [8001, 8002]), 60_000);
   assertNeverMissing([listeners[1]], [heardBefore[1]], [8001, 8002]);
 });
