@@ -4,8 +4,9 @@ import { type ServiceName, serviceKey } from "../model/service.js";
 import { wildcardMatcher } from "../model/wildcard.js";
 import type { Naming } from "./naming.js";
 
-/** A few milliseconds of the state thread. */
+/** A few milliseconds of the state thread, if only names are looked at and if instances are too. */
 const NAMES_PER_STRETCH = 10_000;
+const SERVICES_PER_STRETCH = 2000;
 
 /**
  * Nacos takes a regular expression, with which a caller could stall a thread. This reads what people
@@ -37,7 +38,7 @@ export function searchStretch(naming: Naming, search: ServiceSearch): ServiceMat
   const nameMatches = searchMatcher(search.name);
   const allows = allowsOf(grants);
   const found: ServiceMatches = { count: 0, items: [], next: undefined };
-  const end = from + NAMES_PER_STRETCH;
+  const end = from + (having ? SERVICES_PER_STRETCH : NAMES_PER_STRETCH);
   let start = 0;
   for (const group of naming.catalog.groups(namespace).filter(groupMatches)) {
     const names = naming.catalog.names(namespace, group);

@@ -55,6 +55,7 @@ const lists = {
   "configs, first page": () => configs.search(first),
   "configs, last page": () => configs.search(last),
   "configs, by name": () => configs.search({ ...first, dataId: "*777*" }),
+  "configs, by a filter that all pass": () => configs.search({ ...first, groupName: "*GROUP*" }),
   "configs, by content": () => configs.search({ ...first, configDetail: "app-777" }),
 };
 const results = {};

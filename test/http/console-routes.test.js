@@ -72,10 +72,15 @@ test("a service's instances are counted whole, and filtered, ordered and paged",
 test("a page of all configs has the true total, and a gray version needs an audience", async (context) => {
   const { configs } = clientOf(context.server, context.admin);
   const named = (dataId) => ({ namespaceId: "counted", groupName: "G", dataId });
-  for (const dataId of "abcde") await configs.create(named(dataId), { content: dataId });
-  await configs.remove(named("a"));
+  for (const dataId of "abcdefg") await configs.create(named(dataId), { content: dataId });
+  for (const dataId of "adg") await configs.remove(named(dataId));
   const { totalCount, items } = await configs.search({ namespaceId: "counted", ...FIRST });
   assert.deepEqual([totalCount, items.map(({ dataId }) => dataId)], [4, ["b", "c"]]);
+  const pages = [2, 3, 4, 5].map((pageNo) => configs.search({ namespaceId: "counted", pageNo, pageSize: 1 }));
+  assert.deepEqual(
+    (await Promise.all(pages)).map(({ items }) => items[0]?.dataId),
+    ["c", "e", "f", undefined],
+  );
   await assert.rejects(configs.create(named("b"), { content: "again" }), { isConflict: true });
   await assert.rejects(configs.publishGray(named("b"), { kind: "ips", ips: [] }, { content: "x" }), /needs/);
 });
@@ -94,6 +99,21 @@ test("the stretches of a search pass each service once", () => {
   }
   assert.ok(stretches > 1);
   assert.ok(found.join() === keys.sort().join());
+});
+
+test("the catalog's order holds through a trickle of changes, and through a flood", () => {
+  const catalog = new Catalog();
+  const names = new Set();
+  let step = 0;
+  for (const changes of [50, 1, 7, 300, 2500, 3]) {
+    for (const end = step + changes; step < end; step++) {
+      const name = `s${(step * 31) % 101}`;
+      const change = step % 3 === 2 ? "delete" : "add";
+      catalog[change](`n@@g@@${name}`);
+      names[change](name);
+    }
+    assert.deepEqual(catalog.names("n", "g"), [...names].sort());
+  }
 });
 
 test.run();

@@ -6,6 +6,7 @@ import {
   type UseQueryResult,
   useQuery,
 } from "@tanstack/react-query";
+import { useRef } from "react";
 import { AdminClient, AdminError } from "../../client/admin/index.js";
 import type { NamespaceOverview } from "../../model/console-views.js";
 import { useSession } from "./session.js";
@@ -14,6 +15,7 @@ import { storedText } from "./store.js";
 const LIVE_MS = 2000;
 /** For what seldom changes, or is dear to ask. */
 export const SLOW_MS = 15_000;
+const REST_FACTOR = 10;
 /** An import or an export of a large namespace takes a while. */
 const TIMEOUT_MS = 60_000;
 
@@ -59,17 +61,26 @@ export const queryClient: QueryClient = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
 });
 
-/** Asks again and again while the tab is visible. The last answer stays until the next has come. */
+/**
+ * Asks again and again while the tab is visible. The last answer stays until the next has come. A slow
+ * answer is asked for less often, so that an open tab takes little of a large or busy node.
+ */
 export function useLive<Data>(
   queryKey: readonly unknown[],
-  queryFn: () => Promise<Data>,
+  ask: () => Promise<Data>,
   everyMs: number = LIVE_MS,
 ): UseQueryResult<Data> {
   const { hasEnded } = useSession();
+  const tookMs = useRef(0);
   return useQuery({
     queryKey,
-    queryFn,
-    refetchInterval: everyMs,
+    async queryFn(): Promise<Data> {
+      const startedMs = performance.now();
+      const data = await ask();
+      tookMs.current = performance.now() - startedMs;
+      return data;
+    },
+    refetchInterval: () => Math.max(everyMs, Math.min(SLOW_MS, REST_FACTOR * tookMs.current)),
     placeholderData: keepPreviousData,
     enabled: !hasEnded,
   });
