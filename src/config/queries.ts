@@ -117,6 +117,36 @@ function keyPrefix({ namespace, group, dataId, wildcards }: ConfigFilter): strin
   return `${namespace}+${group}+${fixedStart(dataId)}`;
 }
 
+/** A namespace keeps its count, so its heads are read only from the nearer end up to the page. */
+function* wholePage(
+  rows: FrozenTables,
+  namespace: string,
+  { offset, limit }: PageRange,
+): Scan<Page<ConfigKey>> {
+  const totalCount = namespaceOf(rows, namespace).configCount;
+  const end = Math.min(offset + limit, totalCount);
+  const prefix = `${namespace}+`;
+  const isNearEnd = totalCount - offset < end;
+  let keys: Iterable<ConfigKey> = rows.keys("heads", prefix);
+  if (isNearEnd) {
+    const all: ConfigKey[] = [];
+    for (const key of keys) {
+      if (!key.startsWith(prefix)) break;
+      all.push(key);
+      yield;
+    }
+    keys = all.reverse();
+  }
+  const items: ConfigKey[] = [];
+  let toSkip = isNearEnd ? totalCount - end : offset;
+  for (const key of keys) {
+    if (items.length >= end - offset) break;
+    yield;
+    if (versionNamed((rows.get("heads", key) as Head).versions) && toSkip-- <= 0) items.push(key);
+  }
+  return { totalCount, items: isNearEnd ? items.reverse() : items };
+}
+
 /** Configs that match, ordered by group and then data id. It counts no further than `countTo`. */
 export function* search(
   rows: FrozenTables,
@@ -125,6 +155,8 @@ export function* search(
   countTo = Number.POSITIVE_INFINITY,
 ): Scan<Page<ConfigKey>> {
   const { wildcards, appName, tags, types, content } = filter;
+  if (!(filter.group || filter.dataId || filter.grants || appName || tags || types || content))
+    return yield* wholePage(rows, filter.namespace, { offset, limit });
   const groupMatches = nameMatcher(filter.group, wildcards);
   const dataIdMatches = nameMatcher(filter.dataId, wildcards);
   const pieces = content ? (wildcards ? content.split("*") : [content]).map((text) => Buffer.from(text)) : [];
@@ -137,12 +169,8 @@ export function* search(
   const page: Page<ConfigKey> = { totalCount: 0, items: [] };
   const allows = allowsOf(filter.grants);
   const prefix = keyPrefix(filter);
-  const isWhole = !(filter.group || filter.dataId || filter.grants || appName || tags || types || content);
   for (const key of rows.keys("heads", prefix)) {
     if (!key.startsWith(prefix) || page.totalCount >= countTo) break;
-    // A namespace keeps its count, so the rest of it need not be read.
-    if (isWhole && page.items.length === limit)
-      return { ...page, totalCount: Math.min(countTo, namespaceOf(rows, filter.namespace).configCount) };
     yield;
     const { namespace, group, dataId } = configName(key);
     if (!groupMatches(group) || !dataIdMatches(dataId)) continue;
