@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import * as assert from "uvu/assert";
 import { Connection } from "#src/client/index.js";
 import { GROUP, listen, publish, read, told } from "./support/checks.js";
+import { SDK_IP } from "./support/java.js";
 import { atOnce } from "./support/nodes.js";
-import { connected, SDK_IP } from "./support/sdk.js";
+import { connected } from "./support/sdk.js";
 import { interopSuite } from "./support/suite.js";
 
 const { eachSdk, allSdks, run } = interopSuite("configs on one node", { since: "1.4" });
