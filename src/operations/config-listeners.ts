@@ -22,6 +22,11 @@ const ACK_TIMEOUT_MS = 3000;
 const RETRY_MS = 1000;
 /** The Go SDK never acks a notice for a key that it has dropped, so the connection is not closed over it. */
 const MAX_ATTEMPTS = 50;
+/**
+ * The Go SDK forgets a notice that it has acked if the reply to a listen is being handled just then, and
+ * catches up only after minutes. It listens again after each one that it acts on, which ends the retries.
+ */
+const MAY_FORGET_NOTICES = /^Nacos-Go-/;
 /** A listen takes up to about a kilobyte, so they can fill half of this thread's heap. */
 const MAX_LISTENS_PER_ACCEPTOR = getHeapStatistics().heap_size_limit / 2048;
 const MAX_LISTED = 20_000;
@@ -139,7 +144,7 @@ export class ConfigListeners {
         push ??= encodePush("ConfigChangeNotifyRequest", "config", { dataId, group, tenant });
         watcher.push(push, ACK_TIMEOUT_MS, (acked) => {
           this.notices[acked ? "acked" : "failed"]++;
-          this.watch.settle(interest, acked);
+          this.watch.settle(interest, acked && !MAY_FORGET_NOTICES.test(watcher.clientVersion));
         });
       }
     }
