@@ -45,13 +45,14 @@ async function runFile(file) {
 
   const count = (label) => Number(output.match(new RegExp(`^  ${label}: +(\\d+)`, "m"))?.[1] ?? 0);
   const passed = count("Passed");
-  const failed = Math.max(count("Total") - passed, Number(code !== 0 || passed === 0));
   const skipped = count("Skipped");
+  const failed = Math.max(count("Total") - passed, Number(code !== 0 || passed + skipped === 0));
   const seconds = ((performance.now() - startedMs) / 1000).toFixed(1);
   console.log(
     `${failed ? "FAILED" : "ok    "} ${file}: ${passed} passed${skipped ? `, ${skipped} SKIPPED` : ""} in ${seconds} s`,
   );
   if (failed) console.log(output);
+  else for (const reason of output.match(/^SKIPPED: .*/gm) ?? []) console.log(`       ${reason}`);
   if (failed && code === 0) console.log("If a hook threw, `suite` from test/support/uvu.js shows why.\n");
   return { passed, failed, skipped };
 }

@@ -42,4 +42,11 @@ test("a stream is read to its end, however many messages come at once", async ({
   assert.is(await statusOf(session, SDK_METHODS.requestBiStream, [setup, ...acks]), OK);
 });
 
+test("a stream gets its headers before there is anything to push", async ({ session }) => {
+  const stream = openCall(session, SDK_METHODS.requestBiStream);
+  const [headers] = await once(stream, "response", { signal: AbortSignal.timeout(10_000) });
+  assert.is(headers["grpc-status"], undefined, "the stream was ended");
+  stream.close();
+});
+
 test.run();

@@ -125,6 +125,8 @@ export class StreamCall extends Call {
 
   override onReceiveMetadata(): void {
     this.reader = this.serve(this);
+    // The Rust SDK notices the loss of a stream only if it has had the headers, and a push may never come.
+    if (this.reader) this.call.sendMetadata(NO_METADATA);
     super.onReceiveMetadata();
   }
 

@@ -11,11 +11,16 @@ import { metric } from "../../support/server.js";
  * A program that runs some other server in Muster's place, to check the scenarios themselves.
  * It is called as `LAUNCHER PORT DATA_DIR [MEMBERS]`, and must `exec` the server.
  */
-const LAUNCHER = process.env.INTEROP_LAUNCHER;
+export const LAUNCHER = process.env.INTEROP_LAUNCHER;
 
 class LaunchedProcess extends ServerProcess {
   commandLine() {
     return [LAUNCHER, this.port, this.dataDir, ...this.flags];
+  }
+
+  /** On a busy machine, a JVM can need longer than Muster is given. */
+  ready() {
+    return eventually(() => super.ready(), 150_000);
   }
 }
 
