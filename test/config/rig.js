@@ -8,6 +8,7 @@ import { createServices } from "#src/operations/services.js";
 import { ChangeStamps } from "#src/runtime/change-stamps.js";
 import { NodeStatus } from "#src/runtime/node-status.js";
 import { PostOffice } from "#src/runtime/post-office.js";
+import { PREFIX_BYTES } from "#src/wire/frame.js";
 import { decodePayload } from "#src/wire/payload.js";
 import { MemoryConfigStore } from "../support/config-store.js";
 import { ManualClock } from "../support/manual-clock.js";
@@ -38,8 +39,8 @@ export class Peer {
     this.labels = new Map(Object.entries(labels));
   }
 
-  push({ payload }, _timeoutMs, settled) {
-    const { type, body } = decodePayload(payload);
+  push({ frame }, _timeoutMs, settled) {
+    const { type, body } = decodePayload(Buffer.concat(frame.chunks).subarray(PREFIX_BYTES));
     const { headers: _headers, requestId: _id, module: _module, ...fields } = JSON.parse(body);
     this.#pushes.push({ type, ...fields });
     settled(this.acks);
