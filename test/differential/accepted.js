@@ -9,6 +9,7 @@ import { isSuccess } from "./compare.js";
  *   nacos, muster          the two values
  *   when                   a test of the whole difference
  *
+ * A `rare` rule is for what Nacos does only by chance, so the recordings need not show it.
  * A pattern is a value, a regular expression, a function or a list of those.
  */
 
@@ -266,6 +267,12 @@ export const ACCEPTED = {
   ],
   "`history/previous` of a config that has never changed": [
     { call: /previous$/, field: /^body(\.data)?$/, nacos: EMPTY, muster: (record) => record.opType === "I" },
+    // Nacos 3.0.3 finds the record only if two of its id generators happened to agree.
+    outcome("400 20002", "200 0", {
+      call: "GET /v3/admin/cs/history/previous",
+      when: ({ reply }) => reply.body.data.opType === "I",
+      rare: true,
+    }),
   ],
   "`opType` in history": [{ field: lastly("opType"), when: ({ nacos, muster }) => nacos.trim() === muster }],
   "`history/detail` of an update": [outcome("500 10002", "200 0", { call: "GET /v2/cs/history/detail" })],
@@ -309,7 +316,11 @@ function matches(pattern, value) {
 }
 
 const RULES = Object.entries(ACCEPTED).flatMap(([subject, rules]) =>
-  rules.map((rule) => ({ subject, rule, patterns: Object.entries(rule) })),
+  rules.map((rule) => ({
+    subject,
+    rule,
+    patterns: Object.entries(rule).filter(([name]) => name !== "rare"),
+  })),
 );
 
 /** The subject and the rule that accept a difference, or undefined. */

@@ -33,7 +33,7 @@ test("Muster answers and pushes as Nacos did, but for the accepted differences",
 test("each rule that accepts a difference is needed", ({ found }) => {
   const used = new Set(found.map(({ accepted }) => accepted?.rule));
   const idle = Object.entries(ACCEPTED).flatMap(([subject, rules]) =>
-    rules.flatMap((rule, at) => (used.has(rule) ? [] : `${subject}, rule ${at + 1}`)),
+    rules.flatMap((rule, at) => (used.has(rule) || rule.rare ? [] : `${subject}, rule ${at + 1}`)),
   );
   assert.deepEqual(idle, []);
 });

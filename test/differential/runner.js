@@ -48,7 +48,7 @@ export async function check(target, recording, patienceMs) {
     for (const [at, step] of steps.entries()) {
       const judge = (reply) =>
         differences(step, replies[at], reply).map((difference) => {
-          const placed = { ...difference, sequence: name, major, at, step };
+          const placed = { ...difference, sequence: name, major, at, step, reply };
           return { ...placed, accepted: acceptance(placed) };
         });
       const deadline = performance.now() + patienceMs;
