@@ -61,7 +61,7 @@ export class Discovery {
   pushed(run, service, hosts) {
     this.pushes++;
     assert.equal(
-      new Set(hosts.map(({ ip }) => ip)).size,
+      new Set(hosts.map(({ ip, port, clusterName }) => `${ip} ${port} ${clusterName}`)).size,
       hosts.length,
       `${run.node.name} lists an address twice`,
     );

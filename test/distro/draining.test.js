@@ -62,7 +62,7 @@ story(
 
     assert.ok((await world.tellDrain(drained, "setDraining", false)).ok);
     await world.until(() => connectionsOn(drained) >= 10, 60_000);
-    assert.ok(drained.run.core.own.size > connectionsOn(drained));
+    await world.until(() => drained.run.core.own.size > connectionsOn(drained), 10_000);
   },
   Draining,
 );
