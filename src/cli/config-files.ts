@@ -3,6 +3,7 @@ import { lstat, mkdir, readdir, readFile, rename, stat, writeFile } from "node:f
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { ConfigId, ConfigSummary, ConfigsAdmin } from "../client/admin/configs.js";
+import { MAX_CONTENT_BYTES } from "../model/config.js";
 import { DESKTOP_FILE, typeOf } from "../wire/archive-layout.js";
 
 export { typeOf };
@@ -25,10 +26,14 @@ const NAME = /^[\w:-][\w.:-]*$/;
 
 const md5Of = (content: string): string => createHash("md5").update(content).digest("hex");
 const pathOf = ({ groupName, dataId }: ConfigId): string => `${groupName}/${dataId}`;
+/** A config may start with the byte-order mark that reading its file has dropped. */
+const isSame = (content: string, md5: string): boolean =>
+  md5Of(content) === md5 || md5Of(`\uFEFF${content}`) === md5;
 const isSynced = (name: string): boolean => NAME.test(name) && !DESKTOP_FILE.test(name);
 
 /** `-` is standard input. A byte-order mark is dropped; all else, line ends included, is content. */
 export async function readContent(file: string): Promise<string> {
+  if (file !== "-" && (await stat(file)).isDirectory()) throw new Error(`${file} is a directory`);
   const bytes = file === "-" ? await buffer(process.stdin) : await readFile(file);
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
@@ -58,6 +63,8 @@ async function readDirectory(directory: string): Promise<Directory> {
         throw new Error(`${file}: a name may hold only letters, digits and _ - . :`);
       if (!(await stat(file)).isFile()) throw new Error(`${file} is not a file; the layout is GROUP/DATA_ID`);
       const content = await readContent(file);
+      if (Buffer.byteLength(content) > MAX_CONTENT_BYTES)
+        throw new Error(`${file} is over the ${MAX_CONTENT_BYTES} bytes that a config can hold`);
       if (!content.trim()) throw new Error(`${file} is empty, which a config cannot be`);
       read.contents.set(`${group}/${dataId}`, content);
     }
@@ -74,6 +81,13 @@ async function listSynced(configs: ConfigsAdmin, namespaceId: string): Promise<C
   });
 }
 
+/** The API has no conditional delete. This leaves a moment for a change to be lost in, and not the whole sync. */
+async function removeUnchanged(configs: ConfigsAdmin, id: ConfigId, md5: string): Promise<void> {
+  const held = await configs.find(id);
+  if (held && held.md5 !== md5) throw new Error(`${pathOf(id)} has changed since the sync began`);
+  await configs.remove(id);
+}
+
 /** Deletes only within the groups that the directory has a folder for. */
 export async function planUpload(
   configs: ConfigsAdmin,
@@ -87,19 +101,18 @@ export async function planUpload(
   for (const [path, content] of contents) {
     const [groupName, dataId] = path.split("/") as [string, string];
     const held = served.get(path);
-    const md5 = md5Of(content);
-    if (held?.md5 === md5) continue;
+    if (held && isSame(content, held.md5)) continue;
     // For a new config, its own md5 lets it be created but not replace one that has appeared meanwhile.
-    const publication = { content, type: held?.type ?? typeOf(dataId), casMd5: held?.md5 ?? md5 };
+    const publication = { content, type: held?.type ?? typeOf(dataId), casMd5: held?.md5 ?? md5Of(content) };
     const carryOut = (): Promise<void> => configs.publish({ namespaceId, groupName, dataId }, publication);
     steps.push({ action: held ? "update" : "create", path, carryOut });
   }
-  for (const [path, { groupName, dataId }] of served) {
+  for (const [path, { groupName, dataId, md5 }] of served) {
     if (!deletes || contents.has(path) || !groups.has(groupName)) continue;
     steps.push({
       action: "delete",
       path,
-      carryOut: () => configs.remove({ namespaceId, groupName, dataId }),
+      carryOut: () => removeUnchanged(configs, { namespaceId, groupName, dataId }, md5),
     });
   }
   return steps;
@@ -126,7 +139,7 @@ export async function planDownload(
     const held = await readContent(join(directory, groupName, dataId)).catch((error) => {
       if (error.code !== "ENOENT") throw error;
     });
-    if (typeof held === "string" && md5Of(held) === md5) continue;
+    if (typeof held === "string" && isSame(held, md5)) continue;
     const carryOut = async (): Promise<void> =>
       writeConfig(
         join(directory, groupName),

@@ -69,26 +69,39 @@ async function put(
   const { configs } = adminOf(flags);
   const id = idOf(dataId, flags);
   const content = await readContent(file);
-  const type = flags.type ?? (await configs.find(id))?.type ?? typeOf(dataId);
+  // The server would create a config that has been deleted, whatever the md5.
+  const held = flags.ifMd5 ? await configs.get(id) : flags.type ? undefined : await configs.find(id);
+  const type = flags.type ?? held?.type ?? typeOf(dataId);
   await configs.publish(id, { content, type, casMd5: flags.ifMd5 });
   printDone(flags, `Config ${dataId} is published.`);
 }
 
+/** The server answers "ok" for a config that is absent, which would hide a wrong name, group or namespace. */
 async function remove(dataId: string, flags: ScopedFlags): Promise<void> {
-  await adminOf(flags).configs.remove(idOf(dataId, flags));
+  const { configs } = adminOf(flags);
+  const id = idOf(dataId, flags);
+  // A user who may write need not be allowed to read.
+  const [reading] = await Promise.allSettled([configs.get(id)]);
+  await configs.remove(id);
+  if (reading.status === "rejected" && reading.reason.isNotFound) throw reading.reason;
   printDone(flags, `Config ${dataId} is deleted.`);
 }
 
 async function diff(dataId: string, file: string, flags: ScopedFlags): Promise<void> {
   const content = await (await files()).readContent(file);
-  const hunks = lineDiff((await adminOf(flags).configs.find(idOf(dataId, flags)))?.content ?? "", content);
+  const held = await adminOf(flags).configs.find(idOf(dataId, flags));
+  const hunks = lineDiff(held?.content.replace(/^\uFEFF/, "") ?? "", content);
   if (flags.json) printJson({ differs: hunks !== "", diff: hunks });
   else if (hunks) process.stdout.write(`--- ${flags.group}/${dataId}\n+++ ${file}\n${hunks}`);
   if (hunks) process.exitCode = EXIT.differs;
 }
 
 async function history(dataId: string, flags: ScopedFlags): Promise<void> {
-  printList(flags, await adminOf(flags).configs.history(idOf(dataId, flags)), {
+  const { configs } = adminOf(flags);
+  const records = await configs.history(idOf(dataId, flags));
+  // Fails unless it is a config whose history has expired.
+  if (records.length === 0) await configs.get(idOf(dataId, flags));
+  printList(flags, records, {
     ID: ({ id }) => id,
     TIME: ({ modifyTime }) => time(modifyTime),
     CHANGE: ({ opType, grayName }) => `${CHANGES[opType]} ${grayName}`.trim(),
@@ -161,8 +174,15 @@ async function sync(
   if (flags.dryRun && steps.length > 0) process.exitCode = EXIT.differs;
 }
 
+/** As with `| head`. A watch would otherwise go on for ever, with nobody to read it. */
+function endWithReader(error: NodeJS.ErrnoException): void {
+  if (error.code !== "EPIPE") throw error;
+  process.exit();
+}
+
 export function configCommand(): Command {
   const command = new Command("config").description("read, change and follow configs");
+  command.hook("preAction", () => void process.stdout.on("error", endWithReader));
   verb(command, "list", "list the configs of every group").addOption(namespaceOption()).action(list);
   scopedVerb(command, "get <data-id>", "print a config's content")
     .option("--before <change>", "as it was before this change in its history", parseNumber)

@@ -23,7 +23,9 @@ export function exitCodeOf(error: unknown): number {
   if (!(error instanceof AdminError)) return EXIT.failed;
   if (error.isNotFound) return EXIT.notFound;
   if (error.status === 403) return EXIT.denied;
-  return error.isUnanswered || error.status === 503 ? EXIT.unreachable : EXIT.failed;
+  // A write that was not confirmed in time is answered 500, and a proxy answers 502 or 504 for a node.
+  const isTrouble = [429, 500, 502, 503, 504].includes(error.status ?? 0) && !error.isConflict;
+  return error.isUnanswered || isTrouble ? EXIT.unreachable : EXIT.failed;
 }
 
 export function verb(parent: Command, usage: string, description: string): Command {

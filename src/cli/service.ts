@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
+import { flagOf } from "../base/flag.js";
 import { AdminError } from "../client/admin/index.js";
 import type { InstanceSettings, ServiceId, ServiceSettings } from "../client/admin/services.js";
 import type { InstanceAddress } from "../client/instances.js";
@@ -35,6 +36,11 @@ function parseBoolean(text: string): boolean {
   return text.toLowerCase() === "true";
 }
 
+function requireAny(settings: object): void {
+  if (Object.values(settings).every((value) => value === undefined))
+    throw new Error(`give at least one of ${Object.keys(settings).map(flagOf).join(", ")}`);
+}
+
 export function serviceCommand(): Command {
   const command = new Command("service").description("list and change services");
   verb(command, "list", "list the services of every group")
@@ -68,6 +74,7 @@ export function serviceCommand(): Command {
       .addOption(metadataOption())
       .action(async (name: string, flags: ServiceFlags) => {
         const { protectThreshold, metadata } = flags;
+        if (usage === "set") requireAny({ protectThreshold, metadata });
         await adminOf(flags).services[method](idOf(name, flags), { protectThreshold, metadata });
         printDone(flags, `Service ${name} is ${method}d.`);
       });
@@ -128,6 +135,7 @@ export function instanceCommand(): Command {
       .addOption(metadataOption())
       .action(async (service: string, text: string, flags: InstanceFlags) => {
         const { weight, enabled, metadata } = flags;
+        if (name === "set") requireAny({ weight, enabled, metadata });
         await adminOf(flags).services[method](idOf(service, flags), addressOf(text, flags), {
           weight,
           enabled,

@@ -6,7 +6,7 @@ import { type Flags, printDone, printList, verb } from "./everyday.js";
 
 /** Never from a flag, which other users of the host can see, nor from a terminal, which would show it. */
 async function newPassword(): Promise<string> {
-  const password = process.stdin.isTTY ? "" : (await text(process.stdin)).replace(/\r?\n$/, "");
+  const password = process.stdin.isTTY ? "" : (await text(process.stdin)).replace(/[\r\n]+$/, "");
   if (!password) throw new Error("give the new password on standard input, from a pipe or a file");
   return password;
 }

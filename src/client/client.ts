@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { createSecureContext } from "node:tls";
 import { canonicalNamespace } from "../model/namespace.js";
 import { DEFAULT_GROUP } from "../model/service.js";
 import { Configs } from "./configs.js";
@@ -33,6 +34,17 @@ function timesIn(options: ClientOptions): typeof DEFAULT_TIMES {
   return times;
 }
 
+/** At once, as on connecting a bad key would pass for an outage. */
+function checkTls(tls: ClientOptions["tls"]): void {
+  try {
+    if (typeof tls === "object") createSecureContext(tls);
+  } catch (cause) {
+    throw new TypeError(`tls needs the text of a certificate and its key: ${(cause as Error).message}`, {
+      cause,
+    });
+  }
+}
+
 function warner({ onWarning = (warning): void => process.emitWarning(warning) }: ClientOptions): Warn {
   return (what, cause) => {
     const reason = cause instanceof Error ? cause.message : cause;
@@ -61,19 +73,20 @@ export class MusterClient {
     }
     const { timeoutMs, ...times } = timesIn(options);
     const namespace = canonicalNamespace(options.namespace ?? "");
-    const servers = new Servers(options, timeoutMs);
     const warn = warner(options);
     const closing = this.#closing.signal;
     setMaxListeners(0, closing);
+    const servers = new Servers(options, timeoutMs, closing);
+    checkTls(tls);
     const login =
       username === undefined || password === undefined
         ? undefined
-        : new Login({ username, password, tls, contextPath, timeoutMs });
+        : new Login({ username, password, tls, contextPath, timeoutMs, signal: closing });
     if (cacheDir !== false) {
       const root = cacheDir || join(homedir(), ".muster", "client", shortHash(servers.name));
       this.directory = resolve(root, fileName(namespace));
     }
-    this.#files = new LocalFiles(this.directory, warn);
+    this.#files = new LocalFiles(this.directory, closing, warn);
 
     const contextFor = (module: "naming" | "config"): Context => {
       const labels = appName ? { AppName: appName } : undefined;

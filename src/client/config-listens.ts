@@ -2,12 +2,14 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import {
   type Config,
   configFields,
+  FAILOVER_FOLDER,
   fromFailover,
   fromServer,
   fromServerOrSnapshot,
 } from "./config-sources.js";
 import { type Context, joinKey, type Key } from "./context.js";
 import { ClientError, isOutage } from "./errors.js";
+import { fileName } from "./local-files.js";
 import type { Watcher } from "./options.js";
 import { Redo } from "./redo.js";
 import { repeat, tell } from "./waiting.js";
@@ -56,12 +58,7 @@ export class ConfigListens {
       if (type === "ConfigChangeNotifyRequest") this.#redo.mark(joinKey(body.group, body.dataId));
     });
     repeat(relistenMs, link.settings.closing, () => this.#redo.markAll());
-    repeat(refreshMs, link.settings.closing, async () => {
-      for (const listen of [...this.#listens.values()]) {
-        listen.override = await fromFailover(context, listen.key);
-        this.#tell(listen);
-      }
-    });
+    repeat(refreshMs, link.settings.closing, () => this.#readOverrides());
   }
 
   async add(key: Key, listener: ConfigListener, signal: AbortSignal | undefined): Promise<Watcher> {
@@ -100,6 +97,16 @@ export class ConfigListens {
         this.#redo.mark(listen.key);
       });
     if (!listen.override) await reading;
+  }
+
+  async #readOverrides(): Promise<void> {
+    if (this.#listens.size === 0) return;
+    const mayHold = await this.context.files.mayHold(FAILOVER_FOLDER);
+    for (const listen of [...this.#listens.values()]) {
+      if (!listen.override && !mayHold(fileName(listen.key))) continue;
+      listen.override = await fromFailover(this.context, listen.key);
+      this.#tell(listen);
+    }
   }
 
   #dropIfUnused(listen: Listen): void {

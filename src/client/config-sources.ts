@@ -15,6 +15,7 @@ export interface Config {
   readonly source: "server" | "snapshot" | "failover";
 }
 
+export const FAILOVER_FOLDER = "failover/configs";
 const ABSENT = 300;
 const snapshotFile = z.object({
   key: z.string(),
@@ -35,11 +36,11 @@ export function configFields({ namespace }: Context, key: Key): object {
 }
 
 export function fromFailover({ files }: Context, key: Key): Promise<Config | undefined> {
-  return files.read(`failover/configs/${fileName(key)}`, (content) => ({
-    content,
-    md5: md5Of(content),
-    source: "failover",
-  }));
+  return files.read(`${FAILOVER_FOLDER}/${fileName(key)}`, (content) => {
+    // As it is for a moment while an editor or a shell writes it.
+    if (!content.trim()) throw new Error("it is empty, which a config cannot be");
+    return { content, md5: md5Of(content), source: "failover" };
+  });
 }
 
 function fromSnapshot({ files }: Context, key: Key): Promise<Config | undefined> {

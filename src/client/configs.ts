@@ -3,7 +3,7 @@ import { type Config, configFields, fromFailover, fromServerOrSnapshot } from ".
 import { type Context, keyFor } from "./context.js";
 import { ClientError } from "./errors.js";
 import type { CallOptions, Watcher } from "./options.js";
-import { abortable } from "./waiting.js";
+import { abortableWatcher } from "./waiting.js";
 
 export interface PublishOptions extends CallOptions {
   /** `text`, `json`, `xml`, `yaml`, `html`, `properties` or `toml`. */
@@ -61,7 +61,7 @@ export class Configs {
   /** The listener hears first of the config as it is, before this resolves if that is known, and then of each change. */
   async listen(dataId: string, listener: ConfigListener, options: CallOptions = {}): Promise<Watcher> {
     const key = keyFor(this.#context, dataId, options);
-    return abortable(this.#listens.add(key, listener, options.signal), options.signal);
+    return abortableWatcher(this.#listens.add(key, listener, options.signal), options.signal);
   }
 
   #publish(

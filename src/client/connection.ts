@@ -2,6 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GRPC_PORT_OFFSET } from "../model/ports.js";
 import { DELTAS } from "../wire/delta.js";
+import type { JsonObject } from "../wire/json-body.js";
 import { LANE } from "../wire/lane.js";
 import { decodePayload, SDK_METHODS } from "../wire/payload.js";
 import { parseAddress } from "./address.js";
@@ -13,7 +14,6 @@ import {
   decodeMessage,
   encodeBody,
   encodeMessage,
-  type JsonObject,
   type Message,
   parseMessage,
   RESULT_OK,

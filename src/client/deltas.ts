@@ -1,7 +1,7 @@
 import { canonicalNamespace } from "../model/namespace.js";
 import { DEFAULT_GROUP, serviceKey } from "../model/service.js";
 import { applyDelta, type Run } from "../wire/delta.js";
-import type { JsonObject } from "./messages.js";
+import type { JsonObject } from "../wire/json-body.js";
 
 interface DeltaPush {
   namespace: string;

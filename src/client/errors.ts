@@ -47,6 +47,13 @@ export const DENIED = 403;
 export const UNAVAILABLE = 503;
 const STARTING = 300;
 const TOO_MANY = 429;
+/** A wrong value, and one of the wrong type. */
+const INVALID: unknown[] = [400, 502];
+
+/** Whether a server found fault with what a request holds, so that sending it again cannot help. */
+export function isInvalid(error: unknown): boolean {
+  return error instanceof ClientError && INVALID.includes(error.errorCode);
+}
 
 /** Whether a failure is the servers' trouble and should pass, rather than a verdict on the request. */
 export function isOutage(error: unknown): error is ClientError {

@@ -7,6 +7,7 @@ import type { TlsOptions } from "./options.js";
 export interface HttpOptions {
   timeoutMs: number;
   tls?: TlsOptions | undefined;
+  signal?: AbortSignal | undefined;
   headers?: Record<string, string>;
   /** Makes it a POST. */
   form?: Record<string, string>;
@@ -17,15 +18,20 @@ const ANSWER_CHARACTERS = 1024 * 1024;
 /** One small exchange. Not `fetch`, which cannot be given a certificate authority. */
 export async function askHttp(
   url: string,
-  { timeoutMs, tls, headers, form }: HttpOptions,
+  { timeoutMs, tls, signal, headers, form }: HttpOptions,
 ): Promise<{ status: number; text: string }> {
+  signal?.throwIfAborted();
+  const ending = new AbortController();
+  const end = (): void => ending.abort();
+  const timer = setTimeout(end, timeoutMs);
+  signal?.addEventListener("abort", end);
   try {
     const request = (url.startsWith("https:") ? secureRequest : plainRequest)(url, {
       ...(tls === true ? {} : tls),
       method: form ? "POST" : "GET",
       headers: form ? { ...headers, "content-type": "application/x-www-form-urlencoded" } : headers,
       agent: false,
-      signal: AbortSignal.timeout(timeoutMs),
+      signal: ending.signal,
     });
     // Once the answer has begun, a failure is reported by reading it.
     request.on("error", () => {}).end(form && String(new URLSearchParams(form)));
@@ -37,7 +43,11 @@ export async function askHttp(
     }
     return { status: response.statusCode, text };
   } catch (cause) {
-    const { origin } = new URL(url);
-    throw new ClientError("unreachable", `cannot reach ${origin}: ${(cause as Error).message}`, { cause });
+    signal?.throwIfAborted();
+    const reason = ending.signal.aborted ? `no answer within ${timeoutMs} ms` : (cause as Error).message;
+    throw new ClientError("unreachable", `cannot reach ${new URL(url).origin}: ${reason}`, { cause });
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", end);
   }
 }

@@ -102,13 +102,37 @@ export function changeBetween(before: readonly Instance[], instances: readonly I
   return { instances: [...instances], added, removed: [...left.values()], changed };
 }
 
-/** `chance` is from 0 up to 1. An instance of weight 0 is never chosen. */
-export function chooseByWeight(instances: readonly Instance[], chance: number): Instance | undefined {
-  const candidates = instances.filter(({ weight }) => weight > 0);
-  let point = chance * candidates.reduce((sum, { weight }) => sum + weight, 0);
-  for (const candidate of candidates) {
-    point -= candidate.weight;
-    if (point < 0) return candidate;
+/** `chance` is from 0 up to 1. */
+export type Choice = (chance: number) => Instance | undefined;
+
+const choices = new WeakMap<readonly Instance[], Map<string, Choice>>();
+
+function weightedChoice(candidates: Instance[]): Choice {
+  let total = 0;
+  const ends = candidates.map(({ weight }) => {
+    total += weight;
+    return total;
+  });
+  return (chance) => {
+    let [low, high] = [0, candidates.length - 1];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (chance * total < (ends[middle] as number)) high = middle;
+      else low = middle + 1;
+    }
+    return candidates[low];
+  };
+}
+
+/** Among the healthy instances with any weight. Made once for each list, as applications choose for every call. */
+export function choiceAmong(instances: readonly Instance[], clusters: readonly string[] = []): Choice {
+  const byClusters = choices.get(instances) ?? new Map<string, Choice>();
+  let choice = byClusters.get(String(clusters));
+  if (!choice) {
+    choice = weightedChoice(
+      select(instances, { clusters, healthyOnly: true }).filter(({ weight }) => weight > 0),
+    );
+    choices.set(instances, byClusters.set(String(clusters), choice));
   }
-  return candidates.at(-1);
+  return choice;
 }

@@ -1,9 +1,9 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { JsonObject } from "../wire/json-body.js";
 import { Connection, type ConnectionOptions, type Push } from "./connection.js";
 import { ClientError, DENIED, isOutage, NOT_SET_UP, UNAVAILABLE } from "./errors.js";
 import type { Login } from "./login.js";
-import type { JsonObject } from "./messages.js";
 import type { Warn } from "./options.js";
 import type { Servers } from "./servers.js";
 import { abortable, backOffMs } from "./waiting.js";

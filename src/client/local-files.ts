@@ -1,12 +1,17 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Warn } from "./options.js";
 import { Turns } from "./waiting.js";
 
 /** File systems allow 255 bytes, and a name gains an ending. */
 const LONGEST_NAME = 200;
+/** Thousands of keys are read as an application starts, and it may open only so many files. */
+const READS_AT_ONCE = 8;
+/** Between rounds of writing, or a long list that keeps changing would keep a core and the disk busy. */
+const WRITE_PAUSE_MS = 1000;
 
 export function shortHash(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 16);
@@ -22,14 +27,17 @@ export function fileName(text: string): string {
 
 /** The client's files, by paths within its directory. No trouble with them is more than a warning. */
 export class LocalFiles {
-  readonly #turns = new Turns();
-  /** What each file is yet to become. Changes that come faster than the disk merge here. */
+  readonly #reads = new Turns();
+  #readCount = 0;
+  /** What each file is yet to become. Changes that come faster than they are written merge here. */
   readonly #unwritten = new Map<string, () => string | undefined>();
+  #writing: Promise<void> | undefined;
   readonly #complaints = new Map<string, string>();
 
   /** Without a directory there are no files, and nothing is kept. */
   constructor(
     private readonly directory: string | undefined,
+    private readonly closing: AbortSignal,
     private readonly warn: Warn,
   ) {}
 
@@ -38,7 +46,9 @@ export class LocalFiles {
     if (!this.directory) return undefined;
     const file = join(this.directory, path);
     try {
-      const value = parse(new TextDecoder().decode(await this.#turns.take(path, () => readFile(file))));
+      const unwritten = this.#unwritten.get(path);
+      const text = unwritten ? unwritten() : await this.#textOf(file);
+      const value = text === undefined ? undefined : parse(text);
       this.#complaints.delete(file);
       return value;
     } catch (error) {
@@ -48,27 +58,50 @@ export class LocalFiles {
     }
   }
 
-  /** Replaces the file in the background, or removes it if there is no text. */
-  keep(path: string, text: () => string | undefined): void {
-    const { directory } = this;
-    if (!directory) return;
-    const isQueued = this.#unwritten.has(path);
-    this.#unwritten.set(path, text);
-    if (isQueued) return;
-    void this.#turns.take(path, async () => {
-      const latest = this.#unwritten.get(path)?.();
-      this.#unwritten.delete(path);
-      try {
-        await replaceFile(join(directory, path), latest);
-      } catch (error) {
-        const { code } = error as NodeJS.ErrnoException;
-        this.#complain(directory, `could not write in ${directory}`, new Error(code, { cause: error }));
-      }
-    });
+  /** Tells by one look which names a folder may hold. If it cannot be listed, that is all of them. */
+  async mayHold(folder: string): Promise<(name: string) => boolean> {
+    try {
+      // In lower case, as a file system may ignore case.
+      const names = this.directory ? await readdir(join(this.directory, folder)) : [];
+      const held = new Set(names.map((name) => name.toLowerCase()));
+      return (name) => held.has(name.toLowerCase());
+    } catch (error) {
+      return () => (error as NodeJS.ErrnoException).code !== "ENOENT";
+    }
   }
 
-  flushed(): Promise<void> {
-    return this.#turns.finished();
+  /** Replaces the file in the background, or removes it if there is no text. */
+  keep(path: string, text: () => string | undefined): void {
+    if (!this.directory) return;
+    this.#unwritten.set(path, text);
+    this.#writing ??= this.#writeAll(this.directory);
+  }
+
+  /** Call once `closing` has aborted. */
+  async flushed(): Promise<void> {
+    await this.#writing;
+  }
+
+  async #textOf(file: string): Promise<string> {
+    const bytes = await this.#reads.take(String(this.#readCount++ % READS_AT_ONCE), () => readFile(file));
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  }
+
+  async #writeAll(directory: string): Promise<void> {
+    while (this.#unwritten.size > 0) {
+      for (const path of [...this.#unwritten.keys()]) {
+        const text = this.#unwritten.get(path);
+        try {
+          await replaceFile(join(directory, path), text?.());
+        } catch (error) {
+          const { code } = error as NodeJS.ErrnoException;
+          this.#complain(directory, `could not write in ${directory}`, new Error(code, { cause: error }));
+        }
+        if (this.#unwritten.get(path) === text) this.#unwritten.delete(path);
+      }
+      await sleep(WRITE_PAUSE_MS, undefined, { signal: this.closing }).catch(() => {});
+    }
+    this.#writing = undefined;
   }
 
   /** Files are read again and again, but one fault is told once. */

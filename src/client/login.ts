@@ -9,6 +9,7 @@ export interface LoginOptions {
   tls?: TlsOptions | undefined;
   contextPath?: string | undefined;
   timeoutMs?: number;
+  signal?: AbortSignal;
 }
 
 interface Token {
@@ -71,10 +72,10 @@ export class Login {
   }
 
   async #ask(address: string): Promise<string> {
-    const { username, password, tls, contextPath = "/nacos", timeoutMs = 5000 } = this.#options;
+    const { username, password, tls, signal, contextPath = "/nacos", timeoutMs = 5000 } = this.#options;
     const { host, port } = parseAddress(address);
     const url = `${tls ? "https" : "http"}://${host}:${port}${contextPath.replace(/\/$/, "")}/v1/auth/login`;
-    const { status, text } = await askHttp(url, { timeoutMs, tls, form: { username, password } });
+    const { status, text } = await askHttp(url, { timeoutMs, tls, signal, form: { username, password } });
     const token = status === 200 ? tokenIn(text) : undefined;
     if (!token) {
       const code = status >= 500 || status === 429 ? "unreachable" : "login";

@@ -1,7 +1,6 @@
+import type { JsonObject } from "../wire/json-body.js";
 import { decodePayload, encodePayload, type Payload } from "../wire/payload.js";
 import { ClientError } from "./errors.js";
-
-export type JsonObject = Record<string, unknown>;
 
 /** A reply or a push. */
 export interface Message<Body = JsonObject> {

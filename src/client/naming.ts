@@ -1,7 +1,7 @@
 import { type Context, keyFor, serviceFields } from "./context.js";
 import { ClientError } from "./errors.js";
 import {
-  chooseByWeight,
+  choiceAmong,
   type Instance,
   type InstanceAddress,
   instanceOf,
@@ -12,7 +12,7 @@ import {
 import type { CallOptions, Watcher } from "./options.js";
 import { type Outcome, Registrations } from "./registrations.js";
 import { type ServiceListener, ServiceLists } from "./service-lists.js";
-import { abortable } from "./waiting.js";
+import { abortable, abortableWatcher } from "./waiting.js";
 
 const NAMES_PER_PAGE = 1000;
 
@@ -65,10 +65,9 @@ export class Naming {
 
   /** One of the healthy `instances`, at random by weight. */
   async choose(service: string, options: CallOptions & Pick<Selection, "clusters"> = {}): Promise<Instance> {
-    const chosen = chooseByWeight(
-      await this.instances(service, { ...options, healthyOnly: true }),
-      Math.random(),
-    );
+    const key = keyFor(this.#context, service, options);
+    const instances = await abortable(this.#lists.read(key), options.signal);
+    const chosen = choiceAmong(instances, options.clusters)(Math.random());
     if (!chosen) throw new ClientError("no-instance", `${service} has no healthy instance with any weight`);
     return chosen;
   }
@@ -86,7 +85,10 @@ export class Naming {
     options: CallOptions & Selection = {},
   ): Promise<Watcher> {
     const key = keyFor(this.#context, service, options);
-    return abortable(this.#lists.subscribe(key, listener, { ...options }, options.signal), options.signal);
+    return abortableWatcher(
+      this.#lists.subscribe(key, listener, { ...options }, options.signal),
+      options.signal,
+    );
   }
 
   /** The names of a group's services. */

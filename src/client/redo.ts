@@ -14,6 +14,8 @@ export class Redo {
   readonly #running = new Set<string>();
   readonly #failures = new Map<string, number>();
   readonly #pausing = new Map<string, NodeJS.Timeout>();
+  /** What has been warned of since the last time that nothing was failing. */
+  readonly #complaints = new Set<string>();
   readonly #whenDone: (() => void)[] = [];
 
   constructor(
@@ -60,15 +62,15 @@ export class Redo {
   }
 
   async #run(key: string): Promise<void> {
-    const { closing, warn } = this.link.settings;
     try {
       await this.work(key);
       this.#failures.delete(key);
+      this.#complaints.delete(key);
+      if (this.#failures.size === 0) this.#complaints.clear();
     } catch (error) {
       const failures = this.#failures.get(key) ?? 0;
       this.#failures.set(key, failures + 1);
-      if (failures === 0 && !isOutage(error) && !closing.aborted)
-        warn(`could not ${this.verb} ${key}`, error);
+      this.#complain(key, error);
       if (!this.#due.has(key)) {
         this.#pausing.set(
           key,
@@ -78,5 +80,15 @@ export class Redo {
     }
     this.#running.delete(key);
     this.#start();
+  }
+
+  /** A lost connection is the link's to tell of. Other trouble of the servers' is told once for all keys. */
+  #complain(key: string, error: unknown): void {
+    const { connection, settings } = this.link;
+    if (settings.closing.aborted) return;
+    if (isOutage(error) && (!connection?.isOpen || ["closed", "timeout"].includes(error.code))) return;
+    const complaint = isOutage(error) ? `${error.code} ${error.errorCode}` : key;
+    if (!this.#complaints.has(complaint)) settings.warn(`could not ${this.verb} ${key}`, error);
+    this.#complaints.add(complaint);
   }
 }

@@ -8,10 +8,10 @@ function canonical(text: string): string {
   return `${host.toLowerCase()}:${port}`;
 }
 
-/** Reads addresses as cluster.conf has them: by lines or commas, with `#` comments. */
+/** As cluster.conf has them, with `#` comments. Not split at spaces, or a page's "Not found" would be two hosts. */
 function addressesIn(text: string): string[] {
-  const items = text.replace(/#.*/g, "").split(/[\s,]+/);
-  return [...new Set(items.filter(Boolean).map(canonical))].sort();
+  const items = text.replace(/#.*/g, "").split(/[\r\n,;]/);
+  return [...new Set(items.filter((item) => item.trim()).map(canonical))].sort();
 }
 
 /** The nodes to connect to, given outright or by an address server. */
@@ -23,6 +23,7 @@ export class Servers {
   constructor(
     private readonly options: Pick<ClientOptions, "servers" | "addressServer" | "tls">,
     private readonly timeoutMs: number,
+    private readonly closing?: AbortSignal,
   ) {
     const { servers = [], addressServer } = options;
     this.#addresses = addressesIn([servers].flat().join());
@@ -53,8 +54,18 @@ export class Servers {
   async refresh(): Promise<void> {
     const { addressServer, tls } = this.options;
     if (!addressServer) return;
-    const { status, text } = await askHttp(addressServer, { timeoutMs: this.timeoutMs, tls });
-    const addresses = status === 200 ? addressesIn(text) : [];
+    const { status, text } = await askHttp(addressServer, {
+      timeoutMs: this.timeoutMs,
+      tls,
+      signal: this.closing,
+    });
+    let addresses: string[];
+    try {
+      addresses = status === 200 ? addressesIn(text) : [];
+    } catch (cause) {
+      const reason = (cause as Error).message;
+      throw new ClientError("unreachable", `the address server's answer is not a list: ${reason}`, { cause });
+    }
     if (addresses.length === 0) {
       throw new ClientError("unreachable", `the address server named no node (status ${status})`);
     }

@@ -40,13 +40,23 @@ interface Service {
   /** An operator's, while the failover switch is on. */
   override?: readonly Instance[] | undefined;
   /** Of the newest list on this connection. Nodes' clocks differ, so it means nothing on the next. */
-  lastRefTime: number;
+  lastRefTime?: number | undefined;
+  /** A server may hold a subscription, which has to be cancelled. */
+  hasStarted: boolean;
   /** Calls under way that need it. */
   holds: number;
   /** It has been read without a listener, so it is followed until the client closes. */
   isPinned: boolean;
   /** Why there is no list. */
   failure?: Error;
+}
+
+/** A "doubtful" reply took so long that it may be from the connection before this one. */
+type Source = "push" | "reply" | "doubtful";
+
+interface Answer {
+  info: ServiceInfo;
+  source: Source;
 }
 
 const cachePath = (key: Key): string => `services/${fileName(key)}.json`;
@@ -63,16 +73,19 @@ export class ServiceLists {
   /** A subscription and its cancellation must not overtake one another. */
   readonly #turns = new Turns();
   readonly #redo: Redo;
+  #reconnects = 0;
 
   constructor(private readonly context: Context) {
     const { link, pollMs, refreshMs } = context;
-    link.on("connect", () => {
-      for (const service of this.#services.values()) service.lastRefTime = 0;
+    link.on("connect", (isFirst) => {
+      if (!isFirst) this.#reconnects++;
+      for (const service of this.#services.values()) service.lastRefTime = undefined;
     });
     link.on("push", ({ type, body }) => {
       if (type !== "NotifySubscriberRequest") return;
       try {
-        this.#take(body.serviceInfo as ServiceInfo, "push");
+        const info = body.serviceInfo as ServiceInfo;
+        this.#take(joinKey(info.groupName, info.name), info, "push");
       } catch (error) {
         link.settings.warn("ignored a malformed push", error);
       }
@@ -119,14 +132,14 @@ export class ServiceLists {
   /** Asks a server, unless an operator's list overrides it. */
   async query(key: Key, errand: Errand): Promise<readonly Instance[]> {
     const override = (await this.#isSwitchedOn()) ? await this.#override(key) : undefined;
-    return override ?? ((await this.#ask(key, errand)).hosts ?? []).map(instanceOf);
+    return override ?? ((await this.#query(key, errand)).info.hosts ?? []).map(instanceOf);
   }
 
   async #using<Value>(key: Key, use: (service: Service) => Value): Promise<Value> {
     const service = this.#services.get(key) ?? {
       key,
       subscribers: new Set(),
-      lastRefTime: 0,
+      hasStarted: false,
       holds: 0,
       isPinned: false,
     };
@@ -156,16 +169,16 @@ export class ServiceLists {
     try {
       await this.#agree(key, { impatient: Boolean(service.override ?? service.instances) });
     } catch (error) {
-      if (!isOutage(error)) throw error;
-      service.failure = error;
+      if (!isOutage(error) && !service.override) throw error;
       this.#redo.mark(key);
     }
+    service.hasStarted = true;
   }
 
   #dropIfUnused(service: Service): void {
     if (service.holds > 0 || service.isPinned || service.subscribers.size > 0) return;
     this.#services.delete(service.key);
-    if (service.lastRefTime > 0) this.#redo.mark(service.key);
+    if (service.hasStarted) this.#redo.mark(service.key);
   }
 
   /** Subscribes or cancels, whichever is now wanted. Clusters are picked out here, so all are asked for. */
@@ -173,26 +186,41 @@ export class ServiceLists {
     const { link } = this.context;
     const deadlineMs = link.deadline();
     return this.#turns.take(key, async () => {
-      const subscribe = this.#services.has(key);
-      const { serviceInfo } = await link.request<{ serviceInfo: ServiceInfo }>(
-        "SubscribeServiceRequest",
-        { ...serviceFields(this.context, key), subscribe, clusters: "" },
-        { ...errand, deadlineMs },
-      );
-      if (subscribe) this.#take(serviceInfo, "reply");
+      const service = this.#services.get(key);
+      const fields = { subscribe: service !== undefined, clusters: "" };
+      try {
+        const { info, source } = await this.#ask("SubscribeServiceRequest", key, fields, {
+          ...errand,
+          deadlineMs,
+        });
+        if (service) this.#take(key, info, source);
+      } catch (error) {
+        if (service) service.failure = error as Error;
+        // A cancellation that is refused would be refused for ever.
+        if (service || isOutage(error)) throw error;
+      }
     });
   }
 
-  async #ask(key: Key, errand: Errand): Promise<ServiceInfo> {
-    const request = { ...serviceFields(this.context, key), cluster: "", healthyOnly: false };
-    return (await this.context.link.request("ServiceQueryRequest", request, errand))
-      .serviceInfo as ServiceInfo;
+  #query(key: Key, errand: Errand): Promise<Answer> {
+    return this.#ask("ServiceQueryRequest", key, { cluster: "", healthyOnly: false }, errand);
+  }
+
+  async #ask(type: string, key: Key, fields: object, errand: Errand): Promise<Answer> {
+    const reconnects = this.#reconnects;
+    const { serviceInfo } = await this.context.link.request<{ serviceInfo: ServiceInfo }>(
+      type,
+      { ...serviceFields(this.context, key), ...fields },
+      errand,
+    );
+    return { info: serviceInfo, source: reconnects === this.#reconnects ? "reply" : "doubtful" };
   }
 
   async #poll(): Promise<void> {
     for (const key of [...this.#services.keys()]) {
       try {
-        this.#take(await this.#ask(key, { impatient: true }), "reply");
+        const { info, source } = await this.#query(key, { impatient: true });
+        this.#take(key, info, source);
       } catch (error) {
         if (isOutage(error) || this.context.link.settings.closing.aborted) return;
         this.context.link.settings.warn(`could not poll ${key}`, error);
@@ -200,12 +228,15 @@ export class ServiceLists {
     }
   }
 
-  #take({ groupName, name, lastRefTime, hosts }: ServiceInfo, source: "push" | "reply"): void {
-    const key = joinKey(groupName, name);
+  #take(key: Key, { lastRefTime, hosts }: ServiceInfo, source: Source): void {
     const service = this.#services.get(key);
-    // Pushes come in order, but a reply can be overtaken by one, or overtake one.
-    if (!service || lastRefTime < service.lastRefTime + Number(source === "reply")) return;
-    service.lastRefTime = lastRefTime;
+    if (!service) return;
+    if (service.lastRefTime !== undefined) {
+      // Pushes come in order, but a reply can be overtaken by one, or overtake one.
+      if (source === "doubtful" || lastRefTime < service.lastRefTime + Number(source === "reply")) return;
+    }
+    // The time of a node whose clock is ahead would make the next node's lists look old.
+    if (source !== "doubtful") service.lastRefTime = lastRefTime;
     if (!hosts?.length && service.instances?.length && this.context.protectFromEmpty) {
       this.context.link.settings.warn(`kept the last list of ${key}, as the server's is empty`);
       return;

@@ -1,13 +1,14 @@
-import type { Socket } from "node:net";
-import { createSecureContext } from "node:tls";
+import { once } from "node:events";
+import { isIP, type Socket } from "node:net";
+import { connect } from "node:tls";
 import {
+  CallCredentials,
   Channel,
   ChannelCredentials,
   type ChannelOptions,
   Client,
   type ClientDuplexStream,
   connectivityState,
-  credentials,
   type experimental,
   Metadata,
   type MethodDefinition,
@@ -45,42 +46,41 @@ const CHANNEL_OPTIONS: ChannelOptions = {
   "grpc-node.flow_control_window": WINDOW_BYTES,
 };
 
-/** Credentials are the one place where grpc-js shows its sockets. These let `admit` keep or refuse each. */
-class SocketGate extends ChannelCredentials {
-  readonly #inner: ChannelCredentials;
+/** How grpc-js words HTTP/2's REFUSED_STREAM, by which a server promises that it has done nothing. */
+const TURNED_AWAY = "Stream refused by server";
 
+/** Not by grpc-js, which names the server in the handshake even by an IP address, and Node.js warns of that. */
+async function secured(socket: Socket, target: string, tls: TlsOptions): Promise<Socket> {
+  const host = target.replace(/^\[|\]?:\d+$/g, "");
+  const servername = isIP(host) ? undefined : host;
+  const secure = connect({ host, servername, ...(tls === true ? {} : tls), socket, ALPNProtocols: ["h2"] });
+  await once(secure, "secureConnect");
+  return secure;
+}
+
+/** Credentials are the one place where grpc-js shows its sockets. These let `admit` keep, wrap or refuse each. */
+class SocketGate extends ChannelCredentials {
   constructor(
-    private readonly admit: (socket: Socket) => boolean,
-    tls: TlsOptions | undefined,
+    private readonly admit: (socket: Socket) => Promise<Socket>,
+    private readonly secure: boolean,
   ) {
     super();
-    this.#inner = tls
-      ? credentials.createFromSecureContext(createSecureContext(tls === true ? {} : tls))
-      : credentials.createInsecure();
   }
 
   _isSecure(): boolean {
-    return this.#inner._isSecure();
+    return this.secure;
   }
 
   _equals(other: ChannelCredentials): boolean {
     return other === this;
   }
 
-  _createSecureConnector(
-    target: experimental.GrpcUri,
-    options: ChannelOptions,
-  ): experimental.SecureConnector {
-    const connector = this.#inner._createSecureConnector(target, options);
+  _createSecureConnector(): experimental.SecureConnector {
     return {
-      waitForReady: () => connector.waitForReady(),
-      getCallCredentials: () => connector.getCallCredentials(),
-      destroy: () => connector.destroy(),
-      connect: (socket) => {
-        if (this.admit(socket)) return connector.connect(socket);
-        socket.destroy();
-        return Promise.reject(new Error("the connection was lost"));
-      },
+      waitForReady: () => Promise.resolve(),
+      getCallCredentials: () => CallCredentials.createEmpty(),
+      destroy: () => {},
+      connect: async (socket) => ({ socket: await this.admit(socket), secure: this.secure }),
     };
   }
 }
@@ -96,13 +96,14 @@ export class Transport implements Carrier {
   readonly #gate: SocketGate;
   #socket: Socket | undefined;
   #closing = false;
+  #hasAnswered = false;
   #markClosed!: () => void;
 
   constructor(
     readonly target: string,
     tls?: TlsOptions,
   ) {
-    this.#gate = new SocketGate((socket) => this.#admit(socket), tls);
+    this.#gate = new SocketGate((socket) => this.#admit(socket, tls), Boolean(tls));
     this.closed = new Promise((resolve) => {
       this.#markClosed = resolve;
     });
@@ -127,6 +128,7 @@ export class Transport implements Carrier {
         onReceiveMetadata: () => {},
         onReceiveMessage: (message: Buffer) => {
           reply = message;
+          this.#hasAnswered = true;
         },
         onReceiveStatus: ({ code, details }) => {
           clearTimeout(timer);
@@ -155,14 +157,17 @@ export class Transport implements Carrier {
     else this.#markClosed();
   }
 
-  #admit(socket: Socket): boolean {
-    if (this.#socket || this.#closing) return false;
+  async #admit(socket: Socket, tls: TlsOptions | undefined): Promise<Socket> {
+    if (this.#socket || this.#closing) {
+      socket.destroy();
+      throw new Error("the connection was lost");
+    }
     this.#socket = socket;
     socket.once("close", () => {
       this.close();
       this.#markClosed();
     });
-    return true;
+    return tls ? secured(socket, this.target, tls) : socket;
   }
 
   #failure(code: status, details: string): ClientError {
@@ -170,10 +175,14 @@ export class Transport implements Carrier {
     if (this.#socket.destroyed || this.#channel.getConnectivityState(false) !== connectivityState.READY) {
       // After a GOAWAY the socket may linger, but it takes no more calls.
       this.close();
+      const when = this.#hasAnswered ? "" : " before any answer, as when the two ends differ on TLS";
       return new ClientError(
         "closed",
-        `the connection to ${this.target} has closed${details && `: ${details}`}`,
+        `the connection to ${this.target} has closed${when}${details && `: ${details}`}`,
       );
+    }
+    if (code === status.UNAVAILABLE && details === TURNED_AWAY) {
+      return new ClientError("unreachable", `${this.target} turned the call away unread`);
     }
     return new ClientError("transport", `${this.target} ended the call with ${status[code]}: ${details}`);
   }

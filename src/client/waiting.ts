@@ -1,4 +1,4 @@
-import type { Warn } from "./options.js";
+import type { Warn, Watcher } from "./options.js";
 
 const FIRST_PAUSE_MS = 100;
 
@@ -18,6 +18,20 @@ export function abortable<Value>(work: Promise<Value>, signal: AbortSignal | und
   });
 }
 
+/** A caller who gave up waiting never gets the watcher, and so could not close it. */
+export function abortableWatcher(
+  opening: Promise<Watcher>,
+  signal: AbortSignal | undefined,
+): Promise<Watcher> {
+  return abortable(opening, signal).catch((error: unknown): never => {
+    opening.then(
+      (watcher) => watcher.close(),
+      () => {},
+    );
+    throw error;
+  });
+}
+
 /** Runs the tasks of one key one after another. */
 export class Turns {
   readonly #last = new Map<string, Promise<unknown>>();
@@ -30,10 +44,6 @@ export class Turns {
     const done = result.then(forget, forget);
     this.#last.set(key, done);
     return result;
-  }
-
-  async finished(): Promise<void> {
-    await Promise.all(this.#last.values());
   }
 }
 

@@ -70,7 +70,7 @@ export async function drive(lanes: Lane[], pace: Pace): Promise<Tally> {
       if (isThrottling(error)) tally.throttled++;
       else {
         tally.errors++;
-        tally.firstError ??= (error as Error).message;
+        tally.firstError ??= error instanceof Error ? error.message : String(error);
       }
       await sleep(PAUSE_AFTER_FAILURE_MS);
     }

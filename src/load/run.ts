@@ -2,7 +2,7 @@ import { randomBytes, randomInt } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseAddress } from "../client/address.js";
-import { AdminHttp } from "../client/admin/http.js";
+import { Login } from "../client/login.js";
 import type { Tally } from "./drive.js";
 import { type Measurement, type Result, summarize } from "./result.js";
 import { NUMERIC_SETTINGS, type Numbers, resolveNumbers, type Settings } from "./settings.js";
@@ -29,6 +29,8 @@ export interface LoadOptions extends Partial<Numbers>, Pick<Settings, "workload"
   onProgress?(phase: Phase, operations: number): void;
 }
 
+/** Twice this is well within the 15 s after which an instance without heartbeats turns unhealthy. */
+const KEEP_ALIVE_MS = 2000;
 const WARMUP_SLICE_SECONDS = 2;
 /** A server is steady once this many slices in a row have failed to beat its best cost by the margin. */
 const STEADY_SLICES = 3;
@@ -37,6 +39,9 @@ const STEADY_MARGIN = 0.95;
 function resolveSettings(options: LoadOptions, workload: Workload): Settings {
   if (options.addresses.length === 0) throw new RangeError("give at least one address");
   for (const address of options.addresses) parseAddress(address);
+  if (options.startAtMs !== undefined && !(options.startAtMs > Date.now())) {
+    throw new RangeError("the time to start has passed");
+  }
   const numbers = resolveNumbers(options, workload.defaults ?? {});
   return {
     ...numbers,
@@ -122,7 +127,11 @@ class Run {
     if (startAtMs === undefined) return;
     const lateMs = Date.now() - startAtMs;
     if (lateMs > 0) throw new Error(`preparing ended ${Math.ceil(lateMs / 1000)} s after the time to start`);
-    while (Date.now() < startAtMs && !signal?.aborted) await sleep(Math.min(1000, startAtMs - Date.now()));
+    while (Date.now() < startAtMs && !signal?.aborted) {
+      const leftMs = startAtMs - Date.now();
+      await sleep(Math.min(KEEP_ALIVE_MS, leftMs), undefined, { signal }).catch(() => {});
+      if (leftMs > 2 * KEEP_ALIVE_MS && !signal?.aborted) await this.#askAll({ step: "keepAlive" });
+    }
   }
 
   async #warmUp(): Promise<Result["warmup"]> {
@@ -194,7 +203,8 @@ export async function runLoad(options: LoadOptions): Promise<Result> {
   const workload = await findWorkload(options.workload);
   const settings = resolveSettings(options, workload);
   const { login } = options;
-  const first = new AdminHttp({ address: settings.addresses[0] as string });
-  const accessToken = login && (await first.logIn(login.username, login.password)).accessToken;
+  const timeoutMs = settings.timeout * 1000;
+  const accessToken =
+    login && (await new Login({ ...login, timeoutMs }).token(settings.addresses[0] as string));
   return new Run(options, workload, { ...settings, accessToken }).complete();
 }

@@ -8,6 +8,8 @@ export interface Load {
   lanes: Lane[];
   /** Reads everything back from every node, and rejects with what is wrong. */
   verify(): Promise<void>;
+  /** Called every few seconds while a run waits for its time to start, for data that would expire. */
+  keepAlive?(): Promise<void>;
 }
 
 export interface Workload {

@@ -1,11 +1,15 @@
+import { rejects } from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import * as assert from "uvu/assert";
+import { planUpload } from "#src/cli/config-files.js";
+import { exitCodeOf } from "#src/cli/everyday.js";
 import { lineDiff } from "#src/cli/line-diff.js";
-import { AdminClient } from "#src/client/admin/index.js";
+import { AdminClient, AdminError } from "#src/client/admin/index.js";
+import { MAX_CONTENT_BYTES } from "#src/model/config.js";
 import { ADMIN_PASSWORD, WITH_LOGIN } from "../access/support.js";
 import { eventually } from "../support/eventually.js";
 import { freePort, MUSTER } from "../support/process.js";
@@ -119,6 +123,51 @@ test("a directory is synced whole or not at all, and only within its groups", as
   await ok(`config sync ${directory} -n up --delete`);
   assert.equal(await listed(), ["foreign", "new", "odd", "old"]);
   await ok(`config sync ${directory} -n up --delete --dry-run`);
+});
+
+test("what was pulled needs no push, even with a byte-order mark", async () => {
+  const directory = temporaryDirectory();
+  await admin.configs.publish(config("marked", "mark"), { content: "\uFEFFa=1" });
+  await ok(`config sync ${directory} -n mark --pull`);
+  await ok(`config sync ${directory} -n mark --dry-run`);
+  await ok(`config diff marked ${directory}/app/marked -n mark -g app`);
+});
+
+test("a sync deletes no config that has changed since it began, and does not begin with a file too large", async () => {
+  const directory = temporaryDirectory();
+  mkdirSync(join(directory, "app"));
+  await admin.configs.publish(config("busy", "race"), { content: "old" });
+  const [deletion] = await planUpload(admin.configs, "race", directory, true);
+  await admin.configs.publish(config("busy", "race"), { content: "new" });
+  await rejects(deletion.carryOut(), /busy has changed/);
+  writeFileSync(join(directory, "app", "huge"), "x".repeat(MAX_CONTENT_BYTES + 1));
+  await rejects(planUpload(admin.configs, "race", directory, false), /huge is over/);
+});
+
+test("a command that found nothing to act on does not claim success", async () => {
+  await Promise.all([
+    exits(3, "config delete misspelt"),
+    exits(3, "config history misspelt"),
+    exits(3, `config put deleted - --if-md5 ${"0".repeat(32)}`, { input: "x" }),
+    exits(1, "instance set db 127.0.0.1:5432").then((text) => assert.match(text, "one of --weight")),
+  ]);
+});
+
+test("a watch ends when its reader has", async () => {
+  const watcher = spawn(process.execPath, [MUSTER, "config", "watch", "unread"], {
+    env: environment,
+    timeout: 30_000,
+    killSignal: "SIGKILL",
+  });
+  watcher.stdout.destroy();
+  assert.equal(await once(watcher, "exit"), [0, null]);
+});
+
+test("a write whose outcome is unknown does not exit as one that was refused", () => {
+  assert.equal(
+    [500, 504, 400].map((status) => exitCodeOf(new AdminError("", status))),
+    [5, 5, 1],
+  );
 });
 
 test("a pull writes nothing outside its directory", async () => {

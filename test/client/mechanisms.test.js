@@ -1,78 +1,21 @@
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, rmSync, statSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { chooseByWeight } from "#src/client/instances.js";
+import { choiceAmong, instanceOf } from "#src/client/instances.js";
 import { fileName } from "#src/client/local-files.js";
 import { Login } from "#src/client/login.js";
 import { encodeMessage } from "#src/client/messages.js";
 import { eventually } from "../support/eventually.js";
-import { freePort } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
-import { OK, startScriptedServer } from "./scripted-server.js";
-import { at, becomes, closeClients, failure, newClient, ports, putFile } from "./support.js";
+import { OK } from "./scripted-server.js";
+import { md5, nowhere, refusal, serve, serveHttp, stopAll } from "./stand-ins.js";
+import { at, becomes, failure, newClient, ports, putFile } from "./support.js";
 
-const stops = [];
-test.after.each(async () => {
-  await closeClients();
-  await Promise.all(stops.splice(0).map((stop) => stop()));
-});
-
-const md5 = (content) => (content ? createHash("md5").update(content).digest("hex") : "");
-const refusal = (errorCode) => ({ resultCode: 500, errorCode, message: "no" });
-const nowhere = async () => `127.0.0.1:${await freePort()}`;
-
-/** Serves one list and one config, which a test changes without any push. */
-async function serve(handlers = {}) {
-  const state = { hosts: [at(1)], lastRefTime: 100, content: "one" };
-  const info = () => ({
-    name: "web",
-    groupName: "DEFAULT_GROUP",
-    hosts: state.hosts,
-    lastRefTime: state.lastRefTime,
-  });
-  const server = await startScriptedServer({
-    InstanceRequest: () => ["InstanceResponse", OK],
-    SubscribeServiceRequest: () => ["SubscribeServiceResponse", { ...OK, serviceInfo: info() }],
-    ServiceQueryRequest: () => ["QueryServiceResponse", { ...OK, serviceInfo: info() }],
-    ConfigQueryRequest: () => [
-      "ConfigQueryResponse",
-      state.content ? { ...OK, content: state.content } : refusal(300),
-    ],
-    ConfigBatchListenRequest: ({ body }) => [
-      "ConfigChangeBatchListenResponse",
-      { ...OK, changedConfigs: body.configListenContexts.filter((held) => held.md5 !== md5(state.content)) },
-    ],
-    ...handlers,
-  });
-  stops.push(server.stop);
-  return {
-    ...server,
-    state,
-    got: (type) => server.requests.filter((request) => request.type === type),
-    async pushList(hosts, lastRefTime) {
-      const requestId = String(server.streamed.length);
-      server.push("NotifySubscriberRequest", { requestId, serviceInfo: { ...info(), hosts, lastRefTime } });
-      await eventually(() => assert.ok(server.streamed.some(({ body }) => body.requestId === requestId)));
-    },
-  };
-}
-
-async function serveHttp(answer, port = 0) {
-  const server = createServer(async (request, response) => {
-    const [status, body] = answer(request.url, new URLSearchParams(await text(request)));
-    response.writeHead(status).end(body);
-  }).listen(port, "127.0.0.1");
-  await once(server, "listening");
-  stops.push(() => server.close());
-  return `127.0.0.1:${server.address().port}`;
-}
+test.after.each(stopAll);
 
 test("an older list is ignored, and an empty one too if that is asked for", async () => {
   for (const protectFromEmpty of [false, true]) {
@@ -290,8 +233,8 @@ test("a push that makes no sense is passed over", async () => {
 });
 
 test("instances are chosen in proportion to their weights", () => {
-  const instances = [at(1, { weight: 1 }), at(2, { weight: 0 }), at(3, { weight: 3 })];
-  const chosen = [0, 0.24, 0.25, 0.999].map((chance) => chooseByWeight(instances, chance).port);
+  const instances = [at(1, { weight: 1 }), at(2, { weight: 0 }), at(3, { weight: 3 })].map(instanceOf);
+  const chosen = [0, 0.24, 0.25, 0.999].map((chance) => choiceAmong(instances)(chance).port);
   assert.equal(chosen, [1, 1, 3, 3]);
 });
 

@@ -13,7 +13,7 @@ function read(bytes) {
 
 /**
  * A gRPC server that misbehaves to order. `handlers` maps a request type to a function that returns
- * `[type, body]`, or nothing to leave the call unanswered.
+ * `[type, body]` or a promise of it, or nothing to leave the call unanswered.
  */
 export async function startScriptedServer(handlers = {}, { acksSetup = true } = {}) {
   const seen = { sockets: [], requests: [], streamed: [], streams: [] };
@@ -27,10 +27,10 @@ export async function startScriptedServer(handlers = {}, { acksSetup = true } = 
   };
   const server = new Server();
   server.addService(SDK_METHODS, {
-    request(call, respond) {
+    async request(call, respond) {
       const request = read(call.request);
       seen.requests.push(request);
-      const answer = answers[request.type](request);
+      const answer = await answers[request.type](request, call);
       if (answer) respond(null, encodeMessage(...answer));
     },
     requestBiStream(stream) {

@@ -61,8 +61,10 @@ function onInstances(summary: string, operationOf: (instance: Registered) => Lan
       shard.defer(() =>
         forAll(({ client, identity }) => client.send(client.encode("DELETE", INSTANCE_PATH, identity))),
       );
-      await forAll(({ request }) => request.write());
-      return { lanes: deal(registered.map(operationOf), clients.length), verify: services.verify };
+      const registerAll = (): Promise<void> => forAll(({ request }) => request.write());
+      await registerAll();
+      const lanes = deal(registered.map(operationOf), clients.length);
+      return { lanes, verify: services.verify, keepAlive: registerAll };
     },
   };
 }

@@ -27,7 +27,10 @@ export const WORKLOADS = new Map<string, Workload>([
 
 export async function findWorkload(name: string): Promise<Workload> {
   if (/^file:|\.[cm]?js$/.test(name)) {
-    const own = (await import(name.startsWith("file:") ? name : pathToFileURL(name).href)).default;
+    const url = name.startsWith("file:") ? name : pathToFileURL(name).href;
+    const { default: own } = await import(url).catch((cause: Error): never => {
+      throw new Error(`could not load ${name}: ${cause.message}`, { cause });
+    });
     if (typeof own?.prepare !== "function")
       throw new TypeError(`${name} has no default export with prepare()`);
     return own;
