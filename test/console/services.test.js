@@ -19,6 +19,8 @@ journey("an empty install shows code that connects, and the timeline tells why i
     "--eval",
     `${quiet}\nprocess.stdin.resume();`,
   ]);
+  // The service may go with its last instance.
+  tab.expected.push("status of 404");
   try {
     await tab.click("orders", "link");
     await tab.row("127.0.0.1:8080", "Serving").waitFor();

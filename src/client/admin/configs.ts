@@ -80,24 +80,30 @@ export interface Publication {
 }
 
 /** The API sends ids as text. */
-function withNumericId<Shown extends HistoryRecord>(record: Shown): Shown {
+function withNumericId<Shown extends { id: number }>(record: Shown): Shown {
   return { ...record, id: Number(record.id) };
+}
+
+function withNumericIds<Shown extends { id: number }>(page: Page<Shown>): Page<Shown> {
+  return { ...page, items: page.items.map(withNumericId) };
 }
 
 export class ConfigsAdmin {
   constructor(private readonly http: AdminHttp) {}
 
   /** Of every group. */
-  list(namespaceId: string): Promise<ConfigSummary[]> {
-    return allPages(this.http, `GET ${CONFIG}/list`, { namespaceId });
+  async list(namespaceId: string): Promise<ConfigSummary[]> {
+    return (await allPages<ConfigSummary>(this.http, `GET ${CONFIG}/list`, { namespaceId })).map(
+      withNumericId,
+    );
   }
 
-  search(query: ConfigQuery): Promise<Page<ConfigSummary>> {
-    return onePage(this.http, `GET ${CONFIG}/list`, { ...query });
+  async search(query: ConfigQuery): Promise<Page<ConfigSummary>> {
+    return withNumericIds(await onePage(this.http, `GET ${CONFIG}/list`, { ...query }));
   }
 
-  get(config: ConfigId): Promise<ConfigDetail> {
-    return this.http.call(`GET ${CONFIG}`, { ...config });
+  async get(config: ConfigId): Promise<ConfigDetail> {
+    return withNumericId(await this.http.call(`GET ${CONFIG}`, { ...config }));
   }
 
   /** As `get`, but undefined if there is none. */
@@ -141,8 +147,8 @@ export class ConfigsAdmin {
     return withNumericId(await this.http.call(`GET ${HISTORY}`, { ...config, nid: id }));
   }
 
-  historyPage(config: ConfigId, page: PageRequest): Promise<Page<HistoryRecord>> {
-    return onePage(this.http, `GET ${HISTORY}/list`, { ...config, ...page });
+  async historyPage(config: ConfigId, page: PageRequest): Promise<Page<HistoryRecord>> {
+    return withNumericIds(await onePage(this.http, `GET ${HISTORY}/list`, { ...config, ...page }));
   }
 
   /** The contents on both sides of one record. A side on which there was no config is empty. */
@@ -164,12 +170,12 @@ export class ConfigsAdmin {
   }
 
   /** In the order in which they are tried. */
-  grays(config: ConfigId): Promise<GraySummary[]> {
-    return this.http.call(`GET ${OURS}/gray/list`, { ...config });
+  async grays(config: ConfigId): Promise<GraySummary[]> {
+    return (await this.http.call<GraySummary[]>(`GET ${OURS}/gray/list`, { ...config })).map(withNumericId);
   }
 
-  gray(config: ConfigId, grayName: string): Promise<GraySummary & { content: string }> {
-    return this.http.call(`GET ${OURS}/gray`, { ...config, grayName });
+  async gray(config: ConfigId, grayName: string): Promise<GraySummary & { content: string }> {
+    return withNumericId(await this.http.call(`GET ${OURS}/gray`, { ...config, grayName }));
   }
 
   /** `casMd5` is compared with the gray version of the same name. */

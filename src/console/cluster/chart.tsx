@@ -41,7 +41,7 @@ export function Chart({ title, times, lines }: ChartProps): ReactNode {
     const options: uPlot.Options = {
       width,
       height: HEIGHT,
-      padding: [8, 12, 0, 0],
+      padding: [8, 24, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false } },
       scales: {
