@@ -19,10 +19,13 @@ test("an archive that takes too long is refused with the limit", async () => {
   await assert.rejects(archives.read(await archiveListing(1000)), naming("more than 0.001 s"));
 });
 
-test("an archive that needs too much memory is refused with the limit, and the next one is read", async () => {
+test("an archive that needs too much memory is refused with the limit, and one that waited is read", async () => {
   const archives = new Archives({ taskMs: 120_000, heapMb: 24 });
-  await assert.rejects(archives.read(await archiveListing(40_000)), naming("more than 24 MiB of memory"));
-  assert.equal((await archives.read(await archiveListing(1))).configs.length, 1);
+  const [large, small] = (await Promise.all([40_000, 1].map(archiveListing))).map((bytes) =>
+    archives.read(bytes),
+  );
+  await assert.rejects(large, naming("more than 24 MiB of memory"));
+  assert.equal((await small).configs.length, 1);
 });
 
 test.run();

@@ -1,31 +1,24 @@
 import { hash, randomUUID } from "node:crypto";
-import { Piscina } from "piscina";
 import { Attempts } from "../../access/attempts.js";
 import type { Clock } from "../../base/clock.js";
 import type { PasswordsProtocol } from "../../runtime/protocols/access.js";
+import { TaskThread } from "../../runtime/task-thread.js";
 
+const ENTRY = new URL("../../../workers/passwords.js", import.meta.url);
 const IDLE_MS = 10_000;
 
 /** Hashes and checks passwords on one thread, which exists only while there are any. */
 export class Passwords {
   private readonly attempts: Attempts;
   private readonly pepper = randomUUID();
-  private readonly pool = new Piscina({
-    filename: new URL("../../../workers/passwords.js", import.meta.url).href,
-    minThreads: 0,
-    maxThreads: 1,
-    idleTimeout: IDLE_MS,
-    recordTiming: false,
-  });
+  private readonly thread = new TaskThread({ entry: ENTRY, idleMs: IDLE_MS });
 
   constructor(clock: Clock) {
     this.attempts = new Attempts(clock);
-    // The thread keeps no state, so its end between two tasks loses nothing.
-    this.pool.on("error", () => {});
   }
 
   hash(password: string): Promise<string> {
-    return this.pool.run(password, { name: "hashPassword" });
+    return this.thread.run("hashPassword", password);
   }
 
   check({
@@ -38,11 +31,11 @@ export class Passwords {
       ip,
       username,
       digest: hash("sha256", JSON.stringify([this.pepper, username, passwordHash, password]), "base64"),
-      compare: () => this.pool.run({ password, passwordHash }, { name: "isPassword" }),
+      compare: () => this.thread.run("isPassword", { password, passwordHash }),
     });
   }
 
   stop(): Promise<void> {
-    return this.pool.destroy();
+    return this.thread.stop();
   }
 }
