@@ -16,7 +16,6 @@ import {
   sdkOptionsOf,
   verb,
 } from "./everyday.js";
-import { lineDiff } from "./line-diff.js";
 
 const CHANGES = { I: "created", U: "updated", D: "deleted" };
 
@@ -90,6 +89,7 @@ async function remove(dataId: string, flags: ScopedFlags): Promise<void> {
 async function diff(dataId: string, file: string, flags: ScopedFlags): Promise<void> {
   const content = await (await files()).readContent(file);
   const held = await adminOf(flags).configs.find(idOf(dataId, flags));
+  const { lineDiff } = await import("./line-diff.js");
   const hunks = lineDiff(held?.content.replace(/^\uFEFF/, "") ?? "", content);
   if (flags.json) printJson({ differs: hunks !== "", diff: hunks });
   else if (hunks) process.stdout.write(`--- ${flags.group}/${dataId}\n+++ ${file}\n${hunks}`);

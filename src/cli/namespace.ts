@@ -1,4 +1,6 @@
 import { Command } from "commander";
+import { AdminError } from "../client/admin/index.js";
+import { canonicalNamespace } from "../model/namespace.js";
 import { adminOf } from "./admin.js";
 import { type Flags, printDone, printList, verb } from "./everyday.js";
 
@@ -21,7 +23,13 @@ export function namespaceCommand(): Command {
     });
   verb(command, "delete <id>", "delete a namespace, but not what is in it").action(
     async (id: string, flags: Flags) => {
-      await adminOf(flags).namespaces.remove(id);
+      const { namespaces } = adminOf(flags);
+      const isThere = (await namespaces.list()).some(
+        ({ namespace }) => canonicalNamespace(namespace) === canonicalNamespace(id),
+      );
+      // The server answers "ok" for an absent one, but first it checks that this user may delete any.
+      await namespaces.remove(id);
+      if (!isThere) throw AdminError.notFound(`no namespace has the id ${id}`);
       printDone(flags, `Namespace ${id} is deleted. Any configs and services in it stay.`);
     },
   );

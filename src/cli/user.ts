@@ -1,5 +1,6 @@
 import { text } from "node:stream/consumers";
 import { Argument, Command } from "commander";
+import { AdminError } from "../client/admin/index.js";
 import type { Permission } from "../model/access.js";
 import { adminOf } from "./admin.js";
 import { type Flags, printDone, printList, verb } from "./everyday.js";
@@ -45,7 +46,10 @@ export function userCommand(): Command {
     },
   );
   verb(command, "delete <user>", "delete a user").action(async (user: string, flags: Flags) => {
-    await adminOf(flags).access.deleteUser(user);
+    const { access } = adminOf(flags);
+    // The server answers "ok" for a misspelt name, and the user who was meant would keep their access.
+    if (!(await access.users()).includes(user)) throw AdminError.notFound(`there is no user ${user}`);
+    await access.deleteUser(user);
     printDone(flags, `User ${user} is deleted.`);
   });
   for (const [name, method, description, outcome] of [

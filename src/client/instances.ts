@@ -60,17 +60,22 @@ export function instanceOf(host: NewInstance & { ephemeral?: boolean }): Instanc
   return instance;
 }
 
+/** An operator who writes a list in haste may quote a number, or paste one from a program that writes nulls. */
+const storedNumber = z.union([z.number(), z.string().trim().min(1).transform(Number).pipe(z.number())]);
+const unset = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
+  schema.nullish().transform((value) => value ?? undefined);
+
 const storedHosts = z.array(
   z.object({
-    ip: z.string().min(1),
-    port: z.int().min(0).max(65_535),
-    clusterName: z.string().optional(),
-    weight: z.number().optional(),
-    healthy: z.boolean().optional(),
-    enabled: z.boolean().optional(),
-    ephemeral: z.boolean().optional(),
-    instanceId: z.string().optional(),
-    metadata: z.record(z.string(), z.string()).optional(),
+    ip: z.string().trim().min(1),
+    port: storedNumber.pipe(z.int().min(0).max(65_535)),
+    clusterName: unset(z.string()),
+    weight: unset(storedNumber),
+    healthy: unset(z.boolean()),
+    enabled: unset(z.boolean()),
+    ephemeral: unset(z.boolean()),
+    instanceId: unset(z.string()),
+    metadata: unset(z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))),
   }),
 );
 

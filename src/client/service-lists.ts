@@ -63,7 +63,7 @@ const cachePath = (key: Key): string => `services/${fileName(key)}.json`;
 
 function isOn(text: string): boolean {
   const word = text.trim();
-  if (!/^(1|on|true|0|off|false|)$/i.test(word)) throw new Error("a switch must say on or off");
+  if (!/^(1|on|true|0|off|false)$/i.test(word)) throw new Error("a switch must say on or off");
   return /^(1|on|true)$/i.test(word);
 }
 

@@ -20,7 +20,7 @@ const FACTS: Record<string, (result: Result) => string> = {
   Servers: ({ settings }) => settings.addresses.join(", "),
   Started: ({ startedMs, host }) => `${new Date(startedMs).toISOString().replace(/\.\d+/, "")} on ${host}`,
   "Not done": ({ errors, throttled, unsent }) => `${errors} errors, ${throttled} throttled, ${unsent} unsent`,
-  Outcome: outcome,
+  Outcome: (result) => (result.problems.length > 0 ? "FAILED" : outcome(result)),
 };
 
 const FIGURES: Record<string, (result: Result) => number | undefined> = {
@@ -31,35 +31,46 @@ const FIGURES: Record<string, (result: Result) => number | undefined> = {
   "Server CPU per operation, µs": ({ server }) => server?.cpuMicrosPerOperation,
   "Server memory, MB": ({ server }) => server && server.residentBytes / 1e6,
   "Generator CPU, cores": ({ generator }) => generator.cores,
+  "Time measured, s": ({ seconds }) => seconds,
 };
 
 const STYLE = `
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 960px; margin: 2em auto; padding: 0 1em }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
-th, td { text-align: left; padding: .3em 1em .3em 0; border-bottom: 1px solid #ddd; overflow-wrap: anywhere }
-tbody th { font-weight: normal; color: #555; white-space: nowrap }`;
+.runs { overflow-x: auto }
+.runs table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
+.runs :is(th, td) { text-align: left; vertical-align: top; padding: .3em 1em .3em 0; border-bottom: 1px solid #ddd; min-width: 8em }
+.runs tbody th { font-weight: normal; color: #555 }
+.failed { color: #8a1c1c; background: #fdecec; padding: .5em 1em; overflow-wrap: anywhere }`;
 
 /** Runs in the browser. The colours can be told apart with any common colour blindness. */
 const SCRIPT = `
 const { names, throughput, latency } = JSON.parse(document.getElementById("data").textContent);
 const colours = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
 const percentile = (nines) => +(100 - 100 / 10 ** nines).toFixed(3) + "%";
-function plot(id, data, x, xAxis, unit) {
+function plot(id, data, x, xAxis, unit, y) {
   const place = document.getElementById(id);
   const size = () => ({ width: place.clientWidth, height: 300 });
   const lines = names.map((label, at) => ({ label, stroke: colours[at % colours.length], width: 2 }));
-  const scales = { x: { time: false }, y: { range: (_plot, _least, most) => [0, most * 1.05 || 1] } };
+  const scales = { x: { time: false }, y };
   const axes = [{ label: x.label, ...xAxis }, { label: unit, size: 70 }];
   const drawn = new uPlot({ ...size(), scales, axes, series: [x, ...lines] }, data, place);
   addEventListener("resize", () => drawn.setSize(size()));
 }
-plot("throughput", throughput, { label: "second" }, {}, "operations");
+plot(
+  "throughput",
+  throughput,
+  { label: "second" },
+  { incrs: [1, 2, 5, 10, 30, 60, 300, 600, 1800, 3600, 21600, 86400] },
+  "operations",
+  { range: (_plot, _least, most) => [0, most * 1.05 || 1] },
+);
 plot(
   "latency",
   latency,
   { label: "percentile", value: (_plot, nines) => (nines === null ? "--" : percentile(nines)) },
-  { splits: () => [0, Math.log10(2), 1, 2, 3, 4], values: (_plot, splits) => splits.map(percentile) },
-  "ms",
+  { splits: () => [Math.log10(2), 1, 2, 3, 4], values: (_plot, splits) => splits.map(percentile) },
+  "ms, logarithmic",
+  { distr: 3 },
 );`;
 
 function escaped(text: string): string {
@@ -88,9 +99,10 @@ function throughputOf(results: Result[]): (number | null)[][] {
   return [axis, ...results.map(line)];
 }
 
-function latencyOf({ latencies }: Result): number[] {
+/** A logarithmic axis has no place for the zeros of a run in which nothing succeeded. */
+function latencyOf({ latencies }: Result): (number | null)[] {
   const histogram = decodeFromCompressedBase64(latencies);
-  return NINES.map((nines) => histogram.getValueAtPercentile(100 - 100 / 10 ** nines) / 1000);
+  return NINES.map((nines) => histogram.getValueAtPercentile(100 - 100 / 10 ** nines) / 1000 || null);
 }
 
 /** One page that needs no other file and no network. Each run is compared with the first. */
@@ -101,9 +113,14 @@ export function htmlReport(runs: NamedResult[]): string {
   const uplot = (file: string): string =>
     readFileSync(createRequire(import.meta.url).resolve(`uplot/dist/${file}`), "utf8");
   const rows = [
-    ...Object.entries(FIGURES).map(([heading, of]) => row(heading, compared(results.map(of)))),
+    ...Object.entries(FIGURES)
+      .filter(([, of]) => results.some((result) => of(result) !== undefined))
+      .map(([heading, of]) => row(heading, compared(results.map(of)))),
     ...Object.entries(FACTS).map(([heading, of]) => row(heading, results.map(of))),
   ];
+  const failures = runs
+    .filter(({ result }) => result.problems.length > 0)
+    .map(({ name, result }) => `<p class="failed">${escaped(`${name} ${outcome(result)}`)}</p>`);
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -111,9 +128,10 @@ export function htmlReport(runs: NamedResult[]): string {
 <title>muster bench: ${escaped(names.join(", "))}</title>
 <style>${uplot("uPlot.min.css")}${STYLE}</style>
 <h1>muster bench</h1>
-<table><thead>${row("", names, "th")}</thead><tbody>
+${failures.join("\n")}
+<div class="runs"><table><thead>${row("", names, "th")}</thead><tbody>
 ${rows.join("\n")}
-</tbody></table>
+</tbody></table></div>
 <h2>Operations in each second</h2><div id="throughput"></div>
 <h2>Latency by percentile</h2><div id="latency"></div>
 <script id="data" type="application/json">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>

@@ -148,6 +148,8 @@ test("a command that found nothing to act on does not claim success", async () =
   await Promise.all([
     exits(3, "config delete misspelt"),
     exits(3, "config history misspelt"),
+    exits(3, "namespace delete misspelt"),
+    exits(3, "user delete misspelt"),
     exits(3, `config put deleted - --if-md5 ${"0".repeat(32)}`, { input: "x" }),
     exits(1, "instance set db 127.0.0.1:5432").then((text) => assert.match(text, "one of --weight")),
   ]);
@@ -223,6 +225,11 @@ test("a diff shows changes far apart as hunks of their own", () => {
     "@@ -1,3 +1,4 @@\n+0\n 1\n 2\n 3\n@@ -9,4 +10,4 @@\n 9\n 10\n 11\n-12\n+12\n\\ No newline at end of file\n",
   );
   assert.equal([lineDiff("", "a\n"), lineDiff("a", "a")], ["@@ -0,0 +1,1 @@\n+a\n", ""]);
+});
+
+test("a diff of a long text whose first and last lines changed shows only those", () => {
+  const middle = Array.from({ length: 5000 }, (_, at) => `${at}\n`).join("");
+  assert.equal(lineDiff(`a\n${middle}b\n`, `c\n${middle}d\n`).match(/^[+-].*/gm), ["-a", "+c", "-b", "+d"]);
 });
 
 test.run();

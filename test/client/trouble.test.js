@@ -128,6 +128,19 @@ test("an operator's list rules even if the server refuses the client", async () 
   assert.equal(ports(await client.naming.instances("web")), [9]);
 });
 
+test("an operator's list may quote its numbers and hold nulls, but a switch must say something", async () => {
+  const server = await serve();
+  const client = newClient({ servers: server.address, cacheDir: temporaryDirectory() });
+  const list = [at("9", { weight: "2.5", instanceId: null, metadata: { version: 2 } })];
+  putFile(client, "failover/services/DEFAULT_GROUP@@web.json", JSON.stringify(list));
+  putFile(client, "failover/switch", "");
+  assert.equal(ports(await client.naming.query("web")), [1]);
+  assert.match(client.warnings.join(), "a switch must say on or off");
+  putFile(client, "failover/switch", "on");
+  const [{ port, weight, metadata }] = await client.naming.query("web");
+  assert.equal([port, weight, metadata], [9, 2.5, { version: "2" }]);
+});
+
 test("a failover config that is empty, or not UTF-8, is ignored with a warning", async () => {
   const server = await serve();
   for (const content of ["\r\n", Buffer.from("name=café", "latin1"), Buffer.from("\uFEFFa=1", "utf16le")]) {

@@ -69,6 +69,12 @@ test("the report compares with the first run, keeps names as text and loads noth
   assert.equal([data.names[1], data.throughput[2], data.latency[2].at(-1)], [name, [25, 25, 25, 25], 2]);
 });
 
+test("the report tells of a failed run before any figure, and has no row for what nobody measured", () => {
+  const page = htmlReport([{ name: "a", result: { ...runOf("a", 0, 10, 1000), problems: ["lost <one>"] } }]);
+  assert.match(page, /a FAILED: lost &#60;one&#62;<\/p>\n<div class="runs">/);
+  assert.not.match(page, "Server memory");
+});
+
 test("the command saves a run, and judges, merges and compares saved ones", async () => {
   const cwd = temporaryDirectory();
   const bench = (line) =>
@@ -94,6 +100,8 @@ test("the command saves a run, and judges, merges and compares saved ones", asyn
   assert.equal([merged.code, JSON.parse(merged.out).operations], [0, 2 * first.operations]);
   assert.is((await bench("compare a.json b.json --html page.html")).code, 0);
   assert.match(readFileSync(join(cwd, "page.html"), "utf8"), "<th>a</th><th>b</th>");
+  await bench("compare a.json ./a.json --html page.html");
+  assert.match(readFileSync(join(cwd, "page.html"), "utf8"), "<th>a.json</th><th>./a.json</th>");
   assert.match((await bench("merge a.json c.json")).err, "c.json is not a result");
 });
 
