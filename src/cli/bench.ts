@@ -100,8 +100,9 @@ async function merge(files: string[], flags: OutputFlags): Promise<void> {
 async function compare(files: string[], flags: OutputFlags): Promise<void> {
   if (!flags.html) throw new Error("give --html, the page to write");
   const { readResult } = await import("../load/merge.js");
+  const areAlike = new Set(files.map((file) => basename(file))).size < files.length;
   const named = files.map(async (file) => ({
-    name: basename(file, ".json"),
+    name: areAlike ? file : basename(file, ".json"),
     result: await readResult(file),
   }));
   await judgeAndDraw(await Promise.all(named), flags);
