@@ -178,8 +178,19 @@ export class Directory {
       roll: this.clusterId === null ? this.founders.roll : null,
       leaderAddress: this.addressOf(this.raft.leaderId) ?? null,
       standing,
-      founding: standing === "member" ? this.raft.disk.state.founding : null,
+      founding: standing === "member" ? this.foundingAsOfNow() : null,
     });
+  }
+
+  /** A founder may have moved since, and one that was restored from a backup had no address. */
+  private foundingAsOfNow(): Founding | null {
+    const { founding } = this.raft.disk.state;
+    if (!founding) return null;
+    const members = founding.membership.members.map((member) => ({
+      ...member,
+      address: this.addressOf(member.id) ?? member.address,
+    }));
+    return { ...founding, membership: { ...founding.membership, members } };
   }
 
   private standingOf({ id, featureLevel }: Card): Welcome["standing"] {

@@ -5,6 +5,7 @@ import {
   EVENT_TYPES,
   EVENTS_PER_PAGE,
   type EventFilter,
+  type EventPage,
   type EventType,
   type HistoryEvent,
 } from "../model/events.js";
@@ -90,21 +91,23 @@ async function collect(
   admin: EventsAdmin,
   filter: EventFilter,
   limit: number,
-): Promise<{ events: HistoryEvent[]; unanswered: string[] }> {
+): Promise<Omit<EventPage, "next">> {
   const events: HistoryEvent[] = [];
   const unanswered = new Set<string>();
   let cursor: string | undefined;
+  let searchedAtMs: number | undefined;
   do {
     const page = await admin.list({
       ...filter,
       cursor,
       limit: Math.min(limit - events.length, EVENTS_PER_PAGE.most),
     });
+    searchedAtMs ??= page.searchedAtMs;
     events.push(...page.events);
     for (const address of page.unanswered) unanswered.add(address);
     cursor = page.next ?? undefined;
   } while (cursor && events.length < limit);
-  return { events, unanswered: [...unanswered] };
+  return { events, unanswered: [...unanswered], searchedAtMs };
 }
 
 const COLUMNS = {
@@ -137,7 +140,7 @@ async function follow(flags: EventFlags): Promise<never> {
         flags.json ? JSON.stringify(event) : table([Object.values(COLUMNS).map((cell) => cell(event))]),
       );
     }
-    sinceMs = Math.max(sinceMs, (page.events[0]?.atMs ?? 0) - OVERLAP_MS);
+    sinceMs = Math.max(sinceMs, page.searchedAtMs - OVERLAP_MS);
     for (const [id, atMs] of shown) if (atMs < sinceMs) shown.delete(id);
     await sleep(POLL_MS);
     try {
@@ -146,7 +149,7 @@ async function follow(flags: EventFlags): Promise<never> {
         console.error("muster: too many events to follow; some may be left out");
     } catch (error) {
       if (exitCodeOf(error) !== EXIT.unreachable) throw error;
-      page = { events: [], unanswered: [flags.address] };
+      page = { events: [], unanswered: [flags.address], searchedAtMs: 0 };
     }
   }
 }

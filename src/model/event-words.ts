@@ -44,7 +44,7 @@ function whyRemoved(
   addressOf: AddressOf,
 ): string {
   if (reason === "silent" && kind === "heartbeat") return "its heartbeats stopped";
-  if (reason !== "grace-ended" || !ownerVanished) return REMOVALS[reason];
+  if (reason !== "grace-ended" || !ownerVanished) return REMOVALS[reason] ?? reason;
   return (
     `the node that owned it, ${addressOf(owner)}, stopped, crashed or was cut off, ` +
     "and the instance did not register again within the grace period"
@@ -76,6 +76,7 @@ function auditText({ user, ip, operation, resources, details, outcome }: Facts<"
   return `${user || "Somebody"} at ${ip} asked for ${[operation, ...named, ...given].join(" ")}: ${outcome}`;
 }
 
+/** After a rollback, the history holds types and reasons that this release has no words for. */
 function clauseOf(facts: TraceFacts, addressOf: AddressOf): string {
   switch (facts.type) {
     case "register":
@@ -89,7 +90,7 @@ function clauseOf(facts: TraceFacts, addressOf: AddressOf): string {
     case "connect":
       return `Client ${[facts.clientId, "connected", facts.app, facts.clientVersion].filter(Boolean).join(" ")}`;
     case "disconnect":
-      return `Connection ${facts.clientId} ${DISCONNECTS[facts.reason]}`;
+      return `Connection ${facts.clientId} ${DISCONNECTS[facts.reason] ?? facts.reason}`;
     case "subscribe":
       return `Client ${facts.clientId} subscribed to ${nameOf(facts.service)}`;
     case "unsubscribe":
@@ -102,11 +103,13 @@ function clauseOf(facts: TraceFacts, addressOf: AddressOf): string {
       return `${gray ? `Gray version ${gray} of config` : "Config"} ${name} was ${change}${user && ` by ${user}`}${ip && ` from ${ip}`}`;
     }
     case "node":
-      return `The node ${NODE_CHANGES[facts.change]}${facts.peer ? ` ${facts.peer}` : ""}`;
+      return `The node ${NODE_CHANGES[facts.change] ?? facts.change}${facts.peer ? ` ${facts.peer}` : ""}`;
     case "audit":
       return auditText(facts);
     case "dropped":
       return `${facts.count} events are missing here, as the node's disk was full, failing or too slow`;
+    default:
+      return `A later release recorded an event of the type ${(facts as TraceFacts).type}`;
   }
 }
 

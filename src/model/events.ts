@@ -57,6 +57,8 @@ export interface EventPage {
   next: string | null;
   /** The addresses of the members whose records are missing from this page. */
   unanswered: string[];
+  /** When the search began, by the clock of the node that was asked. */
+  searchedAtMs: number;
 }
 
 export interface InstanceStory {

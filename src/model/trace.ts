@@ -74,7 +74,7 @@ export type TraceFacts =
       user: string;
       ip: string;
     }
-  | { type: "node"; change: NodeChange; peer?: string }
+  | { type: "node"; change: NodeChange; peer?: string; peerId?: NodeId }
   | {
       type: "audit";
       operation: string;

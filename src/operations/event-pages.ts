@@ -61,6 +61,7 @@ export type PageReader = (query: EventQuery, grants?: readonly Grant[]) => Promi
 
 /** Has every node write what it has recorded. A node that does not answer that is not waited for again. */
 export async function openHistory(services: Services): Promise<PageReader> {
+  const searchedAtMs = services.clock.wallMs();
   const members = membersAndSelf(services);
   const spans = await askMembers(services, members, EVENT_COVERAGE, null);
   const answering = members.filter((_member, at) => spans[at]);
@@ -78,6 +79,6 @@ export async function openHistory(services: Services): Promise<PageReader> {
     const unanswered = members
       .map(({ address }) => address)
       .filter((address) => !findings.some(([answered]) => answered === address));
-    return { ...joinFindings(findings, limit, addressOf), unanswered };
+    return { ...joinFindings(findings, limit, addressOf), unanswered, searchedAtMs };
   };
 }

@@ -1,14 +1,22 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Unpackr } from "msgpackr";
+import { z } from "zod";
 import { ServerError } from "../base/errors.js";
 import { allowsOf, type Grant } from "../model/access-grants.js";
 import { claimToSee, matches, textsOf } from "../model/event-matching.js";
-import { type Coverage, isHearsay, type Shelf, shelvesHolding } from "../model/event-shelves.js";
-import { EVENT_TYPES, type EventFilter } from "../model/events.js";
+import {
+  type Coverage,
+  isHearsay,
+  type Segment,
+  type Shelf,
+  shelvesHolding,
+} from "../model/event-shelves.js";
+import { EVENT_TYPES, EVENTS_PER_PAGE, type EventFilter } from "../model/events.js";
 import type { NodeId } from "../model/member.js";
 import type { TraceEvent, TraceFacts } from "../model/trace.js";
 import { EVENTS } from "../runtime/protocols/events.js";
 import { STAMPS_PER_MS } from "../runtime/recorder.js";
+import { wholeNumber } from "./fields.js";
 import type { NodeQuestion } from "./node-questions.js";
 import type { Services } from "./services.js";
 
@@ -39,6 +47,10 @@ const TIME_DIGITS = 14;
 const SCAN_MS = 1000;
 const ANSWER_CHARACTERS = 2 ** 20;
 const MOST_SCANS = 8;
+/** A peer is found to be out of touch within this long. */
+const NOTICED_WITHIN_MS = 10_000;
+/** Each event found is held against them. */
+const MOST_ABSENCES = 1000;
 
 const unpackr = new Unpackr({ useRecords: true });
 let scans = 0;
@@ -47,19 +59,60 @@ const firstIdAt = (atMs: number): string => String(atMs).padStart(TIME_DIGITS, "
 const timeOf = (id: string): number => Number(id.slice(0, TIME_DIGITS));
 export const newestFirst = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? 1 : -1);
 
-/** Of what every node hears, the owner's record counts, and failing that the record of the first node by id. */
+function* eventsIn(packed: Uint8Array): Generator<[stamp: number, facts: TraceFacts, thread: string]> {
+  const [thread, items] = unpackr.unpack(packed) as [string, unknown[]];
+  for (let at = 0; at < items.length; at += 2)
+    yield [items[at] as number, items[at + 1] as TraceFacts, thread];
+}
+
+/** A time in which this node was out of touch with a peer. The peer heard of that time late, or by a snapshot, or never. */
+interface Absence {
+  peerId: NodeId;
+  fromMs: number;
+  toMs: number;
+}
+
+async function absencesIn(segments: Segment[]): Promise<Absence[]> {
+  const { readSegment } = await import("../storage/event-segments.js");
+  const absences: Absence[] = [];
+  const open = new Map<NodeId, Absence>();
+  for (const { path } of segments) {
+    for (const { packed } of (await readSegment(path)).batches) {
+      for (const [stamp, facts] of eventsIn(packed)) {
+        if (facts.type !== "node") continue;
+        const { peerId, change } = facts;
+        // One without a peer is a start or a stop, which ends them all.
+        for (const absence of open.values()) {
+          if (peerId !== undefined && peerId !== absence.peerId) continue;
+          absence.toMs = stamp;
+          open.delete(absence.peerId);
+        }
+        if (change !== "peer-lost" || peerId === undefined) continue;
+        const absence = { peerId, fromMs: stamp - NOTICED_WITHIN_MS, toMs: Number.POSITIVE_INFINITY };
+        absences.push(absence);
+        open.set(peerId, absence);
+      }
+    }
+  }
+  return absences.slice(-MOST_ABSENCES);
+}
+
+/** Of what every node hears, the owner's record counts, and failing that the record of the first node by id that was in touch. */
 function isToldByAnother(
   self: NodeId,
   { coverage }: Search,
+  absences: Absence[],
   shelf: Shelf,
   atMs: number,
   facts: TraceFacts,
 ): boolean {
   if (!isHearsay(facts)) return false;
   const owner = "owner" in facts && facts.owner !== self ? facts.owner : undefined;
+  const wasAway = (node: NodeId): boolean =>
+    absences.some(({ peerId, fromMs, toMs }) => peerId === node && fromMs <= atMs && atMs <= toMs);
   return coverage.some(
     ([node, spans]) =>
-      (node === owner || node < self) &&
+      (node === owner || (node < self && !wasAway(node))) &&
       spans.some(([covered, fromMs, toMs]) => covered === shelf && fromMs <= atMs && atMs <= toMs),
   );
 }
@@ -90,7 +143,10 @@ async function scan(search: Search, { office, consensus, clock, log }: Services)
     before ? timeOf(before) : Number.POSITIVE_INFINITY,
   );
   const deadlineMs = clock.monotonicMs() + SCAN_MS;
-  const segments = await office.mailbox(EVENTS).ask("segments", shelvesHolding(filter.types ?? EVENT_TYPES));
+  const history = office.mailbox(EVENTS);
+  const segments = await history.ask("segments", shelvesHolding(filter.types ?? EVENT_TYPES));
+  const isFirst = search.coverage.every(([node]) => node >= self);
+  const absences = isFirst ? [] : await absencesIn(await history.ask("segments", ["nodes"]));
   const found: FoundEvent[] = [];
   /** Rises once more than a page is found. */
   let floorMs = filter.sinceMs ?? 0;
@@ -106,16 +162,13 @@ async function scan(search: Search, { office, consensus, clock, log }: Services)
       const fromMs = Math.max(floorMs, keptFromMs);
       if (batch.lastMs < fromMs || batch.firstMs > untilMs) continue;
       if (!texts.every((text) => (batch.packed as Buffer).includes(text))) continue;
-      const [thread, items] = unpackr.unpack(batch.packed) as [string, unknown[]];
-      for (let at = 0; at < items.length; at += 2) {
-        const stamp = items[at] as number;
-        const facts = items[at + 1] as TraceFacts;
+      for (const [stamp, facts, thread] of eventsIn(batch.packed)) {
         const atMs = Math.floor(stamp);
         if (atMs < fromMs || atMs > untilMs || !matches(filter, facts) || !allows(claimToSee(facts)))
           continue;
         const ordinal = String((stamp - atMs) * STAMPS_PER_MS).padStart(4, "0");
         const id = `${firstIdAt(atMs)}-${ordinal}-${self}-${thread}`;
-        if ((!before || id < before) && !isToldByAnother(self, search, shelf, atMs, facts))
+        if ((!before || id < before) && !isToldByAnother(self, search, absences, shelf, atMs, facts))
           found.push({ ...facts, atMs, id });
       }
       if (found.length > limit) {
@@ -135,6 +188,20 @@ export const EVENT_COVERAGE: NodeQuestion<null, Coverage[]> = {
 
 export const EVENT_SEARCH: NodeQuestion<Search, Finding> = {
   name: "event-search",
+  data: z.object({
+    filter: z
+      .object({ types: z.array(z.string()).optional() })
+      .catchall(z.string().or(z.number()).optional()),
+    before: z.string().optional(),
+    limit: wholeNumber(1, EVENTS_PER_PAGE.most),
+    grants: z.array(z.object({ resource: z.string(), action: z.string() })).optional(),
+    coverage: z.array(
+      z.tuple([
+        z.string(),
+        z.array(z.tuple([z.string(), z.number(), z.number().or(z.literal(Number.POSITIVE_INFINITY))])),
+      ]),
+    ),
+  }),
   async answer(search, services) {
     if (scans === MOST_SCANS)
       throw new ServerError("overloaded", "too many searches of the history are in progress; retry shortly");

@@ -94,10 +94,14 @@ async function whyRemoved(
 
 async function whyGone(
   read: PageReader,
-  events: HistoryEvent[],
+  { events, next }: EventPage,
   addressOf: (node: string) => string,
 ): Promise<string[]> {
   const last = events.find(({ type }) => type !== "health");
+  if (!last && next)
+    return [
+      "The search ran out of time before it found a registration or removal of it. `muster events --instance` searches on.",
+    ];
   if (!last)
     return [
       "The history has no registration or removal of it: it never registered under this name, or longer ago than events are kept.",
@@ -126,7 +130,7 @@ export const explainInstance = operation({
     const detail = await services.office.mailbox(NAMING_VIEWS).ask("detail", keyOf(input));
     const state = stateOf(detail?.hosts.filter((host) => host.ip === ip && host.port === port) ?? []);
     const read = await openHistory(services);
-    const { events, unanswered } = await latest(read, {
+    const page = await latest(read, {
       namespace: service.namespace,
       group: service.group,
       service: service.name,
@@ -135,6 +139,7 @@ export const explainInstance = operation({
       types: ["register", "deregister", "health"],
       limit: STORY_EVENTS,
     });
+    const { events, unanswered } = page;
     const addressOf = (node: string): string =>
       services.consensus.view?.members.find(({ id }) => id === node)?.address ?? node;
     const lastOf = (type: string): string[] =>
@@ -148,7 +153,7 @@ export const explainInstance = operation({
       disabled: () => [
         "is registered but disabled, by its provider or an operator, so subscribers do not get it.",
       ],
-      gone: async () => ["is not listed.", ...(await whyGone(read, events, addressOf))],
+      gone: async () => ["is not listed.", ...(await whyGone(read, page, addressOf))],
     };
     const verdict = `${instanceText({ ip, port, service })} ${(await reasons[state]()).join("\n")}`;
     return { state, verdict, events, unanswered };

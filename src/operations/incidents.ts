@@ -20,15 +20,23 @@ import type { Services } from "./services.js";
 
 /* What an operator does on a bad night. None of it needs a leader. */
 
+const levelFields = {
+  level: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(", ")}`),
+  forSeconds: wholeNumber(1, 7 * 86_400).optional(),
+};
+const disconnection = z.object({ clientId: text(256), unlist: z.boolean().default(false) });
+
 const LOG_LEVEL: NodeQuestion<LogLevelChange | null, LogLevel> = {
   name: "log-level",
+  data: z.object(levelFields).nullable(),
   answer: (change, { office }) => office.mailbox(SUPERVISOR).ask("logLevel", change),
 };
 
 const DISCONNECT: NodeQuestion<Disconnection, boolean> = {
   name: "disconnect",
-  answer: async (disconnection, services) =>
-    (await askAcceptors(services, (acceptor) => acceptor.ask("disconnect", disconnection))).includes(true),
+  data: disconnection,
+  answer: async (order, services) =>
+    (await askAcceptors(services, (acceptor) => acceptor.ask("disconnect", order))).includes(true),
 };
 
 const DIAGNOSTICS: NodeQuestion<null, Omit<NodeDiagnostics, "address">> = {
@@ -68,11 +76,7 @@ export const readLogLevels = operation({
 
 export const setLogLevel = operation({
   name: "log-level.set",
-  input: z.object({
-    level: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(", ")}`),
-    node: text(300).optional(),
-    forSeconds: wholeNumber(1, 7 * 86_400).optional(),
-  }),
+  input: z.object({ ...levelFields, node: text(300).optional() }),
   claims: () => [ADMINISTER],
   whileUnready: true,
   handle: ({ node, ...change }, _caller, services) => askLogLevels(services, change, node),
@@ -81,16 +85,16 @@ export const setLogLevel = operation({
 /** Answers with the address of the node that had the connection. */
 export const disconnectClient = operation({
   name: "client.disconnect",
-  input: z.object({ clientId: text(256), unlist: z.boolean().default(false) }),
+  input: disconnection,
   claims: () => [ADMINISTER],
   whileUnready: true,
-  async handle(disconnection, _caller, services): Promise<string> {
+  async handle(order, _caller, services): Promise<string> {
     const members = membersAndSelf(services);
-    const answers = await askMembers(services, members, DISCONNECT, disconnection);
+    const answers = await askMembers(services, members, DISCONNECT, order);
     const holder = members[answers.indexOf(true)];
     if (holder) return holder.address;
     const silent = members.filter((_member, at) => answers[at] === undefined).map(({ address }) => address);
-    const missing = `connection ${quote(disconnection.clientId)}`;
+    const missing = `connection ${quote(order.clientId)}`;
     throw silent.length === 0
       ? new ServerError("not-found", `no node has the ${missing}`)
       : new ServerError(

@@ -100,8 +100,7 @@ export class EventShelf {
       } catch (error) {
         failure = error as Error;
         this.stretch = undefined;
-        // A block may be half written, and nothing after it could be read.
-        await this.endSegment();
+        await this.abandonSegment();
       }
       await this.prune();
       for (const { done } of jobs) done(failure);
@@ -116,16 +115,17 @@ export class EventShelf {
       this.current ??= await this.beginSegment(first.firstMs);
       const { segment, file } = this.current;
       const blocks = segment.bytes === 0 ? [encodeHeader()] : [];
-      segment.bytes += blocks[0]?.length ?? 0;
+      const grown = { ...segment, bytes: segment.bytes + (blocks[0]?.length ?? 0) };
       do {
         const batch = batches[at++] as PackedEvents;
-        const block = encodeEvents(segment.bytes, batch);
+        const block = encodeEvents(grown.bytes, batch);
         blocks.push(block);
-        segment.bytes += block.length;
-        segment.lastMs = Math.max(segment.lastMs, batch.lastMs);
-      } while (at < batches.length && this.fits(segment, batches[at] as PackedEvents));
+        grown.bytes += block.length;
+        grown.lastMs = Math.max(grown.lastMs, batch.lastMs);
+      } while (at < batches.length && this.fits(grown, batches[at] as PackedEvents));
       await file.appendFile(Buffer.concat(blocks));
       if (this.rules.durable) await file.datasync();
+      Object.assign(segment, grown);
     }
   }
 
@@ -157,6 +157,17 @@ export class EventShelf {
     const file = this.current?.file;
     this.current = undefined;
     await file?.close().catch(() => {});
+  }
+
+  /** Takes back what a failed write left, or a run of failures would fill the shelf and push out what it holds. */
+  private async abandonSegment(): Promise<void> {
+    if (!this.current) return;
+    const { segment, file } = this.current;
+    await file.truncate(segment.bytes).catch(() => {});
+    await this.endSegment();
+    if (segment.bytes > 0) return;
+    this.segments.pop();
+    await rm(segment.path).catch(() => {});
   }
 
   /** The newest segment goes only for its age, or one large batch would leave nothing. */

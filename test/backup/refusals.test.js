@@ -87,7 +87,7 @@ test("no node starts from a restore that did not reach its end", async ({ bytes 
   restoreBackup(fileOf(bytes), dataDir);
   for (const name of ["log-0000000001", "snapshot"]) {
     rmSync(join(dataDir, name));
-    await assert.rejects(startTestServer({ dataDir, logLevel: "silent" }), /is missing/);
+    await assert.rejects(startTestServer({ dataDir, logLevel: "silent", placement: "single" }), /is missing/);
   }
 });
 
@@ -139,7 +139,7 @@ test("readers that stall hold up no write, are limited in number, and free their
 
 for (const auth of ["on", "report", "off"]) {
   test(`once there are users, only an administrator gets a backup with --auth ${auth}`, async () => {
-    const node = await startTestServer({ auth, adminPassword: ADMIN_PASSWORD });
+    const node = await startTestServer({ auth, adminPassword: ADMIN_PASSWORD, placement: "single" });
     try {
       const admin = await logIn(node);
       await createUser(admin, "writer", { "*:*:*": "rw" });

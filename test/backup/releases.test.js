@@ -30,7 +30,7 @@ async function checkNode(release, dataDir, checkMore) {
   const recorded = JSON.parse(readFileSync(join(RELEASES, release, "state.json"), "utf8"));
   const node = await startProcess({
     dataDir,
-    flags: ["--auth", "on", "--acceptors", 1, "--grace-ms", 600_000],
+    flags: ["--auth", "on", "--acceptors", 1, "--placement", "single", "--grace-ms", 600_000],
     env: {
       NODE_OPTIONS: `--require ${JSON.stringify(EARLIER_CLOCK)}`,
       TEST_CLOCK_BEHIND_MS: Date.now() - recorded.recordedAtMs,

@@ -28,7 +28,14 @@ async function writeSteps(admin, writer, load) {
 }
 
 test.before(async (context) => {
-  const options = { ...WITH_LOGIN, ...SECRET, logLevel: "error", healthChecks: "off", snapshotAfterKb: 512 };
+  const options = {
+    ...WITH_LOGIN,
+    ...SECRET,
+    logLevel: "error",
+    healthChecks: "off",
+    snapshotAfterKb: 512,
+    placement: "single",
+  };
   context.cluster = await startCluster(3, options);
   const admins = await Promise.all(context.cluster.nodes.map((node) => logIn(node)));
   await writeEveryKind(admins[0]);
@@ -104,7 +111,9 @@ test("seeds a new cluster, which stays apart from the old one though it is liste
   const members = ports.map((port) => `127.0.0.1:${port}`);
   const seed = { dataDir: await restored(file), members: [...members, ...cluster.address.split(",")] };
   const nodes = await Promise.all(
-    ports.map((port, at) => startTestServer({ auth: "on", ...SECRET, port, members, ...(at === 1 && seed) })),
+    ports.map((port, at) =>
+      startTestServer({ auth: "on", placement: "single", ...SECRET, port, members, ...(at === 1 && seed) }),
+    ),
   );
   try {
     await Promise.all(nodes.map((node) => node.ready()));

@@ -34,7 +34,7 @@ test("a node reports failures, recovers, keeps its newest backups, and remembers
     // A stop may come between writing one and removing the oldest.
     assert.ok(names.length === 2 || names.length === 3, names.join());
     for (const name of names) checkBackup(join(backupDir, name));
-    node = await startTestServer(options);
+    node = await startTestServer({ ...options, placement: "single" });
     assert.ok((await succeedsAfter(node, 0)) >= latest);
     await node.stop();
     assert.deepEqual(readdirSync(backupDir), names);

@@ -6,7 +6,7 @@ export function run(program, args, options = {}) {
   let child;
   const ended = new Promise((resolve) => {
     child = execFile(program, args, { maxBuffer: 2 ** 26, ...options }, (error, stdout, stderr) =>
-      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, output: stdout + stderr }),
+      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr, output: stdout + stderr }),
     );
   });
   return Object.assign(ended, { child });

@@ -3,20 +3,26 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { choosePortSets } from "#src/node/ports.js";
 import { run } from "../backup/support.js";
 import { eventually } from "../support/eventually.js";
 import { temporaryDirectory } from "../support/server.js";
 import { suite } from "../support/uvu.js";
-import { CHART, needing, outputOf, REQUIRED_VALUES, renderChart } from "./support.js";
+import { CHART, deployed, needing, outputOf, REQUIRED_VALUES, renderChart } from "./support.js";
 
 const test = suite("the chart on Kubernetes");
 const EVERY_OPTION = [
   ...["--set", "replicas=5,tlsSecretName=tls,restoreFrom=a.backup,requireSeparateMachines=false"],
   ...["--set-json", "env.MUSTER_BACKUP_INTERVAL_MS=3600000"],
 ];
+/** Without the steps, and the waiting, that need pods or volumes. */
+const RESTORE_STEPS = /To restore from a file.*?```sh\n(.*?)\n```/s
+  .exec(readFileSync(deployed("README.md"), "utf8"))[1]
+  .split("\n")
+  .filter((line) => !/^kubectl (exec|delete pvc)/.test(line))
+  .map((line) => line.replace(" --wait", "").replace("docs/deploy/helm/muster", CHART).split(" "));
 
 async function withApiServer(body) {
   const folder = temporaryDirectory();
@@ -85,6 +91,10 @@ async function withApiServer(body) {
 needing(test, "helm")("it passes lint, names a missing value, and keeps a large number whole", async () => {
   await outputOf("helm", ["lint", "--strict", CHART, ...REQUIRED_VALUES]);
   await assert.rejects(renderChart("--set", "secretName="), /set secretName to a Secret/);
+  await assert.rejects(
+    renderChart("--set", "restoreFrom=a.backup,backups.enabled=false"),
+    /needs the backup volume/,
+  );
   assert.match(
     JSON.stringify(await renderChart(...EVERY_OPTION)),
     /"MUSTER_BACKUP_INTERVAL_MS","value":"3600000"/,
@@ -97,29 +107,40 @@ needing(
   "kubectl",
   "kube-apiserver",
   "etcd",
-)("it installs and upgrades, and its pod meets the restricted standard", () =>
-  withApiServer(async (env, file) => {
-    const kubectl = (...args) => outputOf("kubectl", args, env);
-    await kubectl("label", "namespace", "default", "pod-security.kubernetes.io/enforce=restricted");
-    await kubectl("create", "serviceaccount", "default");
-    for (const flags of [[], EVERY_OPTION]) {
-      const upgrade = ["upgrade", "--install", "muster", CHART, ...REQUIRED_VALUES, ...flags];
-      const { code, output } = await run("helm", upgrade, { env: { ...process.env, ...env } });
-      assert.equal(code, 0, output);
-      assert.doesNotMatch(output, /warning/i);
+)(
+  "it installs and upgrades, its pod meets the restricted standard, and the guide's restore is accepted",
+  () =>
+    withApiServer(async (env, file) => {
+      const kubectl = (...args) => outputOf("kubectl", args, env);
+      await kubectl("label", "namespace", "default", "pod-security.kubernetes.io/enforce=restricted");
+      await kubectl("create", "serviceaccount", "default");
+      for (const flags of [[], EVERY_OPTION]) {
+        const upgrade = ["upgrade", "--install", "muster", CHART, ...REQUIRED_VALUES, ...flags];
+        const { code, output } = await run("helm", upgrade, { env: { ...process.env, ...env } });
+        assert.equal(code, 0, output);
+        assert.doesNotMatch(output, /warning/i);
 
-      // The server checks a pod's mounts and privileges only once there is a pod.
-      const { template, volumeClaimTemplates } = JSON.parse(
-        await kubectl("get", "statefulset", "muster", "-o", "json"),
-      ).spec;
-      for (const {
-        metadata: { name },
-      } of volumeClaimTemplates)
-        template.spec.volumes.push({ name, persistentVolumeClaim: { claimName: name } });
-      const pod = { apiVersion: "v1", kind: "Pod", metadata: { name: "muster-0" }, spec: template.spec };
-      await kubectl("create", "--dry-run=server", "-f", file("pod.json", JSON.stringify(pod)));
-    }
-  }),
+        // The server checks a pod's mounts and privileges only once there is a pod.
+        const { template, volumeClaimTemplates } = JSON.parse(
+          await kubectl("get", "statefulset", "muster", "-o", "json"),
+        ).spec;
+        for (const {
+          metadata: { name },
+        } of volumeClaimTemplates)
+          template.spec.volumes.push({ name, persistentVolumeClaim: { claimName: name } });
+        const pod = { apiVersion: "v1", kind: "Pod", metadata: { name: "muster-0" }, spec: template.spec };
+        await kubectl("create", "--dry-run=server", "-f", file("pod.json", JSON.stringify(pod)));
+      }
+
+      await outputOf("helm", ["upgrade", "muster", CHART, "--reset-values", ...REQUIRED_VALUES], env);
+      const counts = [];
+      for (const [program, ...args] of RESTORE_STEPS) {
+        await outputOf(program, args, env);
+        if (program === "helm")
+          counts.push(await kubectl("get", "statefulset", "muster", "-o", "jsonpath={.spec.replicas}"));
+      }
+      assert.deepEqual(counts, ["1", "3"]);
+    }),
 );
 
 test.run();

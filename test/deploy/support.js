@@ -7,7 +7,7 @@ import { parseAllDocuments } from "yaml";
 import { run } from "../backup/support.js";
 import { eventually } from "../support/eventually.js";
 import { freePort, MUSTER, ServerProcess } from "../support/process.js";
-import { temporaryDirectory } from "../support/server.js";
+import { metric, temporaryDirectory } from "../support/server.js";
 
 export const deployed = (name) => fileURLToPath(new URL(`../../docs/deploy/${name}`, import.meta.url));
 export const CHART = deployed("helm/muster");
@@ -48,7 +48,7 @@ export const IMAGE = {
 
 /**
  * Stands in for machines or containers. Each gets a loopback address, a name and a root folder, and the
- * commands and variables of a deployment are changed only to point at those, and at a free port.
+ * commands and variables of a deployment are changed only to point at those and at a free port, and to use one thread.
  */
 export class Site {
   machines = [];
@@ -74,6 +74,8 @@ export class Site {
     writeFileSync(join(this.#folder, "names"), JSON.stringify(this.#names));
     const env = {
       ...Object.fromEntries(Object.entries(variables).map(([key, value]) => [key, local(value)])),
+      MUSTER_ACCEPTORS: "1",
+      MUSTER_PLACEMENT: "single",
       PATH: `${this.#folder}:${process.env.PATH}`,
       NODE_OPTIONS: `--require ${JSON.stringify(FAKE_DNS)}`,
       TEST_NAMES: join(this.#folder, "names"),
@@ -93,6 +95,10 @@ export class Site {
     const [{ address }] = this.machines;
     const count = this.machines.length;
     await Promise.all(this.machines.map((machine) => machine.ready()));
+    await eventually(
+      async () => assert.equal(await metric({ address }, "muster_raft_voters"), count),
+      60_000,
+    );
     await eventually(async () => {
       const env = { MUSTER_PASSWORD: SECRETS.adminPassword };
       const status = await outputOf(

@@ -128,8 +128,11 @@ test("the others tell why a killed node's instances went, and a pause of expiry 
   assert.ok(verdict.includes(`the node that owned it, ${address}, stopped, crashed or was cut off`), verdict);
   assert.ok(verdict.includes(`lost touch with ${address}`), verdict);
   assert.match((await admin.events.why({ name: "orphans" }, at(2))).verdict, /registered something else/);
-  const { code, out, err } = await musterAt(nodes[0], "events --service orphans");
-  assert.deepEqual([code, out.trim().split("\n").length, err], [6, 3, `muster: no answer from ${address}\n`]);
+  const { code, stdout, stderr } = await musterAt(nodes[0], "events --service orphans");
+  assert.deepEqual(
+    [code, stdout.trim().split("\n").length, stderr],
+    [6, 3, `muster: no answer from ${address}\n`],
+  );
 
   await (await cluster.restart(2)).ready();
   await eventually(async () => {
@@ -147,6 +150,8 @@ test("the others tell why a killed node's instances went, and a pause of expiry 
     starts.filter(({ change }) => change === "recovered").map(({ nodes }) => nodes),
     [[address]],
   );
+  const { id } = (await admin.cluster.status()).nodes.find((node) => node.address === address);
+  assert.ok(starts.some(({ change, peerId }) => change === "peer-lost" && peerId === id));
 });
 
 test.run();

@@ -41,7 +41,7 @@ test.before(async () => {
 test.after(() => node.stop());
 
 test("a pause holds instances whose beats or connection went silent, and resuming lets only those go", async () => {
-  assert.match((await muster("incident expiry pause")).out, /Expiry is paused/);
+  assert.match((await muster("incident expiry pause")).stdout, /Expiry is paused/);
   const metadata =
     "preserved.heart.beat.interval=100,preserved.heart.beat.timeout=500,preserved.ip.delete.timeout=500";
   await ok(root("POST /v1/ns/instance", { serviceName: "held", ...at(1), metadata }));
@@ -76,7 +76,7 @@ test("the log level changes while the node runs, and the audit trail is kept wha
   await admin.incidents.setLogLevel("error");
   await publish("unlogged");
   assert.equal((await allEvents(admin, { dataId: "unlogged", types: ["audit"] })).length, 1);
-  assert.match((await muster("incident log-level debug --for 1h")).out, /:\d+ +debug/);
+  assert.match((await muster("incident log-level debug --for 1h")).stdout, /:\d+ +debug/);
   await publish("logged");
   await eventually(() => assert.match(node.output, /"level":"debug".*"dataId":"logged"/));
   assert.doesNotMatch(node.output, /unlogged/);

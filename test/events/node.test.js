@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { AdminClient } from "#src/client/admin/index.js";
 import { ADMIN_PASSWORD, createUser, logIn, ok, passwordOf, WITH_LOGIN } from "../access/support.js";
@@ -78,11 +80,26 @@ test("a caller sees the events of what it may read, and only an administrator th
   await printed(["register", "deregister"]);
   following.child.kill();
   assert.match(
-    (await musterAt(server, "events why orders 127.0.0.1:1", env)).out,
+    (await musterAt(server, "events why orders 127.0.0.1:1", env)).stdout,
     /is not listed\.\n.*it was deregistered/,
   );
   assert.equal((await musterAt(server, "events --service none --since 1h", env)).code, 3);
   await server.stop();
+});
+
+test("following a quiet service does not search the whole history again at each poll", async () => {
+  const asked = [];
+  const server = createServer(({ url }, response) => {
+    asked.push(new URL(url, "http://127.0.0.1").searchParams.get("sinceMs"));
+    const data = { events: [], next: null, unanswered: [], searchedAtMs: 1_000_000 };
+    response.setHeader("Content-Type", "application/json").end(JSON.stringify({ code: 0, data }));
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const following = musterAt({ address: `127.0.0.1:${server.address().port}` }, "events -f --service quiet");
+  await eventually(() => assert.ok(asked.length > 1));
+  following.child.kill();
+  server.close();
+  assert.deepEqual(asked.slice(0, 2), [null, "995000"]);
 });
 
 test("a storm evicts neither the audit trail nor a loss, and a kill loses neither", async () => {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { pack } from "msgpackr";
 import { joinFindings } from "#src/operations/event-pages.js";
 import { encodeBlock } from "#src/storage/blocks.js";
@@ -61,6 +62,24 @@ test("below the reserve nothing is begun; afterwards writing goes on, and the ga
   assert.deepEqual(await kept(), ["before", "after"]);
   const covers = (atMs) => shelf.coverage().some(([, fromMs, toMs]) => fromMs <= atMs && atMs <= toMs);
   assert.deepEqual([covers(lostAtMs), covers(clock.wallMs())], [false, true]);
+  await shelf.close();
+});
+
+test("writes that fail leave no file, and push nothing out", async () => {
+  const { rules, shelf, append, kept } = openShelf();
+  rules.maxBytes = 2 ** 16;
+  await append("before");
+  const handle = await open(shelf.segments[0].path);
+  const handles = Object.getPrototypeOf(handle);
+  const { appendFile } = handles;
+  await handle.close();
+  handles.appendFile = () => Promise.reject(new Error("quota exceeded"));
+  try {
+    for (let count = 0; count < 20; count++) assert.match((await append("x".repeat(5000))).message, /quota/);
+  } finally {
+    handles.appendFile = appendFile;
+  }
+  assert.deepEqual([await kept(), readdirSync(rules.directory).length, shelf.bytes], [["before"], 1, 4096]);
   await shelf.close();
 });
 

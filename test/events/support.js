@@ -1,7 +1,6 @@
-import { execFile } from "node:child_process";
 import { AdminClient } from "#src/client/admin/index.js";
 import { ADMIN_PASSWORD } from "../access/support.js";
-import { MUSTER } from "../support/process.js";
+import { musterWith } from "../backup/support.js";
 
 export const at = (port) => ({ ip: "127.0.0.1", port });
 
@@ -21,13 +20,5 @@ export async function allEvents({ events }, query) {
 }
 
 /** Runs a command against a node. The promise has the process as `child`. */
-export function musterAt({ address }, line, env = {}) {
-  let child;
-  const ended = new Promise((resolve) => {
-    const options = { env: { ...process.env, MUSTER_ADDRESS: address, ...env } };
-    child = execFile(process.execPath, [MUSTER, ...line.split(" ")], options, (error, out, err) =>
-      resolve({ code: error?.code ?? 0, out, err }),
-    );
-  });
-  return Object.assign(ended, { child });
-}
+export const musterAt = ({ address }, line, env = {}) =>
+  musterWith({ MUSTER_ADDRESS: address, ...env }, ...line.split(" "));

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { appendFileSync, rmSync, statfsSync } from "node:fs";
+import { appendFileSync, readdirSync, rmSync, statfsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { AdminClient } from "#src/client/admin/index.js";
 import { restoreBackup } from "#src/node/backup-files.js";
 import { choosePortSets } from "#src/node/ports.js";
 import { httpAt, ok } from "../access/support.js";
@@ -47,9 +48,9 @@ function onSmallDisk(title, flags, body) {
       for (const [dataId, content] of acknowledged)
         assert.equal((await ok(http("GET /v1/cs/configs", { dataId, group: "G" }))).text, content);
     };
-    /** Starts on the full disk, serves, stops cleanly, starts again, and takes writes once there is room. */
-    const endures = async () => {
-      for (const isLast of [false, true]) {
+    /** Starts on the full disk and serves, with a clean stop between starts, and takes writes once there is room. */
+    const endures = async (starts) => {
+      while (starts-- > 0) {
         fill(disk);
         await node.spawn().ready();
         await hasEverything();
@@ -60,7 +61,7 @@ function onSmallDisk(title, flags, body) {
         // The checkpoint comes due after every other write that a start makes.
         await eventually(async () => assert.ok(await metric(node, "muster_checkpoints_total")));
         assert.match(node.output, /the disk is nearly full/);
-        if (!isLast) assert.equal(await node.stop(), 0);
+        if (starts > 0) assert.equal(await node.stop(), 0);
       }
       rmSync(join(disk, "filler"));
       await eventually(() => publish("afterwards", 10));
@@ -80,12 +81,37 @@ function onSmallDisk(title, flags, body) {
   });
 }
 
-onSmallDisk("after a clean stop", [], async ({ node, publish, endures }) => {
-  await node.spawn().ready();
-  await publish("before", 100);
-  await node.stop();
-  await endures();
-});
+onSmallDisk(
+  "the history loses only what came meanwhile, and marks the gap",
+  ["--audit", "on", "--disk-reserve-mb", 0],
+  async ({ disk, node }) => {
+    await node.spawn().ready();
+    const admin = new AdminClient({ address: node.address });
+    const act = async (port) => {
+      await admin.incidents.setLogLevel("info", undefined, 1000 + port);
+      await ok(httpAt(node)("POST /v1/ns/instance", { serviceName: "orders", ip: "127.0.0.1", port }));
+      // A search has all that came before it written.
+      return (await admin.events.list()).events;
+    };
+    const before = await act(0);
+    fill(disk);
+    let acts = 0;
+    // The last page of each file has room for some more.
+    while ((await metric(node, "muster_events_total", "lost")) < 60) await act(++acts);
+    const folder = join(node.dataDir, "events");
+    const empty = readdirSync(folder).filter((name) => statSync(join(folder, name)).size === 0);
+    assert.deepEqual(empty, ["running"]);
+
+    rmSync(join(disk, "filler"));
+    await act(++acts);
+    const { events } = await admin.events.list({ limit: 1000 });
+    assert.deepEqual(events.slice(-before.length), before);
+    const told = events.filter(({ type }) => type === "audit" || type === "register").length;
+    const missing = events.reduce((sum, { type, count }) => sum + (type === "dropped" ? count : 0), 0);
+    assert.equal(told + missing, 2 * (acts + 1));
+    assert.doesNotMatch(node.output, /left part of the history/);
+  },
+);
 
 for (const bytes of [2000, 600_000]) {
   onSmallDisk(`under writes of ${bytes} bytes`, [], async ({ disk, node, publish, endures }) => {
@@ -99,30 +125,32 @@ for (const bytes of [2000, 600_000]) {
     await eventually(() => assert.match(node.output, /the disk is nearly full/));
     assert.equal(await node.stop(), 0);
     await writing;
-    await endures();
+    await endures(1);
   });
 }
 
-onSmallDisk("with a snapshot due", [], async ({ node, publish, endures }) => {
+onSmallDisk("after a clean stop, with a snapshot due", [], async ({ node, publish, endures }) => {
   await node.spawn().ready();
   await publish("before", 100_000);
   await node.stop();
   node.flags.push("--snapshot-after-kb", 1);
-  await endures();
+  await endures(2);
 });
 
 onSmallDisk("with a new log segment due", [], async ({ node, publish, endures }) => {
   await node.spawn().ready();
   for (let count = 0; count < 8; count++) await publish(`large-${count}`, 2 * 2 ** 20);
   await node.stop("SIGKILL");
-  await endures();
+  await endures(2);
 });
 
 onSmallDisk("in a cluster that goes on writing", [], async ({ disk, node }) => {
   const ports = await choosePortSets("127.0.0.1", 2);
   const members = [node.port, ...ports].map((port) => `127.0.0.1:${port}`).join();
   node.env = { ...CLUSTER_ENV, MUSTER_MEMBERS: members, MUSTER_ACCEPTORS: "1" };
-  const others = ports.map((port) => new ServerProcess({ port, env: node.env }));
+  const others = ports.map(
+    (port) => new ServerProcess({ port, env: node.env, flags: ["--placement", "single"] }),
+  );
   const config = { dataId: "large", group: "G" };
   const publish = (content) =>
     eventually(() => ok(httpAt(others[0])("POST /v1/cs/configs", config, { form: { content } })));

@@ -74,6 +74,7 @@ test("a cluster under load rolls forward, back and forward; once that is finishe
     await rig.start();
     await rig.allVote();
     assert.equal((await patiently(() => configsOf(third).get(CONFIG))).content, "before");
+    for (const { output } of rig.nodes) assert.doesNotMatch(output, /restored\.invalid/);
   }));
 
 test.run();

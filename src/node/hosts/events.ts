@@ -24,7 +24,7 @@ function tracePeers(trace: Trace, peers: Peers): void {
     for (const { id, address, reachable } of members) {
       const was = inTouch.get(id);
       if (was === !reachable)
-        trace.emit({ type: "node", change: was ? "peer-lost" : "peer-back", peer: address });
+        trace.emit({ type: "node", change: was ? "peer-lost" : "peer-back", peer: address, peerId: id });
       if (reachable || was) inTouch.set(id, reachable);
     }
   });

@@ -1,4 +1,7 @@
 {{- $scheme := ternary "HTTP" "HTTPS" (empty .Values.tlsSecretName) }}
+{{- if and .Values.restoreFrom (not .Values.backups.enabled) }}
+{{- fail "restoreFrom needs the backup volume, and backups.enabled is false" }}
+{{- end }}
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
