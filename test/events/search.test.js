@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { pack } from "msgpackr";
+import { Packr } from "msgpackr";
 import { summaryOf } from "#src/model/event-words.js";
 import { EVENT_SEARCH } from "#src/operations/event-scan.js";
 import { explainInstance } from "#src/operations/events.js";
@@ -27,7 +27,10 @@ async function nodeWith(recorded) {
     const shelf = new EventShelf(clock, rules, []);
     for (const [minute, facts] of events) {
       const atMs = minute * MINUTE_MS;
-      shelf.append({ firstMs: atMs, lastMs: atMs, packed: pack(["state", [atMs, facts]]) }, () => {});
+      shelf.append(
+        { firstMs: atMs, lastMs: atMs, packed: new Packr().pack(["state", [atMs, facts]]) },
+        () => {},
+      );
       await shelf.close();
     }
     segments.push(...shelf.segments.map((segment) => ({ ...segment, keptFromMs: 0 })));
