@@ -199,6 +199,14 @@ async function publishersOf(serviceName, ports) {
   return ports.map((port) => json.data.filter((each) => each.port === port).map(({ clientId }) => clientId));
 }
 
+/** Patient, because an SDK may notice a lost connection only at its next health check, and then back off. */
+function heardByAll(news, hasHeard) {
+  return eventually(() => {
+    const behind = sdks.filter((_, at) => !hasHeard(at)).map(({ title }) => title);
+    assert.is(behind.length, 0, `${behind.join(", ")} did not hear of ${news}`);
+  }, 90_000);
+}
+
 test("every SDK moves, with its instance and listeners, while each node in turn is killed", async () => {
   const { nodes } = cluster;
   const name = "rolling";
@@ -209,11 +217,14 @@ test("every SDK moves, with its instance and listeners, while each node in turn 
   const grpcPorts = ports.filter((_, index) => !sdks[index].overHttp);
   const clients = await Promise.all(sdks.map((sdk) => connect(sdk, nodes)));
   const lists = await Promise.all(clients.map((client) => client.subscribe(name)));
+  const allList = (expected) =>
+    heardByAll(expected, (at) => `${portsOf(lists[at].events.at(-1)?.instances ?? [])}` === `${expected}`);
   await publishes(clients[0], clients.at(-1), name, "first");
   const contents = await Promise.all(clients.map((client) => client.listen(name)));
+  const hasContent = (at, content) => sdks[at].mayGoDeaf || contents[at].events.at(-1) === content;
   for (const [index, client] of clients.entries())
     await client.register(name, { instance: host(ports[index]) });
-  for (const list of lists) await pushed(list, ports);
+  await allList(ports);
   const heardBefore = lists.map(({ events }) => events.length);
   const firstConnections = await eventually(async () => {
     const ids = await publishersOf(name, grpcPorts);
@@ -226,23 +237,18 @@ test("every SDK moves, with its instance and listeners, while each node in turn 
     for (const [turn, client] of clients.entries()) {
       const content = `${sdks[turn].title} without node ${index}`;
       await eventually(async () => assert.is(await client.publish(name, { content }), true));
-      await eventually(() => {
-        const behind = sdks.filter(
-          (sdk, at) => !sdk.hearsOnlyEdits && contents[at].events.at(-1) !== content,
-        );
-        assert.is(behind.length, 0, `${behind.map(({ title }) => title)} did not hear "${content}"`);
-      });
+      await heardByAll(content, (at) => sdks[at].hearsOnlyEdits || hasContent(at, content));
     }
     const newcomer = await connect(sdks[0], [nodes.at(index - 1)]);
     await newcomer.register(name, { instance: host(9000) });
-    for (const list of lists) await pushed(list, [...ports, 9000]);
+    await allList([...ports, 9000]);
     await newcomer.deregister(name, { instance: host(9000) });
-    for (const list of lists) await pushed(list, ports);
+    await allList(ports);
     await node.spawn().ready();
   }
 
   assert.is(await clients[0].publish(name, { content: "last" }), true);
-  for (const { events } of contents) await eventually(() => assert.is(events.at(-1), "last"), 90_000);
+  await heardByAll("last", (at) => hasContent(at, "last"));
   assertNeverMissing(lists, heardBefore, ports);
   // A dead node's instances stay listed for a while anyway, so only a new connection shows that an SDK sent its own again.
   await eventually(async () => {

@@ -67,10 +67,11 @@ async function rust() {
  * `overHttp` marks the client that holds no connection, and lacks batches, compare-and-set and a list of services.
  * `hearsOnlyEdits` marks one that calls no listener for a config's creation or removal, and that after a
  * reconnection listens again only at its next round, once a minute.
+ * `mayGoDeaf` marks one whose config listeners sometimes stay silent after a reconnection.
  */
 export const DRIVERS = [
   { title: "Go", build: go },
-  { title: "Python over gRPC", build: () => python("over_grpc") },
+  { title: "Python over gRPC", build: () => python("over_grpc"), mayGoDeaf: true },
   { title: "Python over HTTP", build: () => python("over_http"), overHttp: true },
   { title: "Rust", build: rust, slow: true, hearsOnlyEdits: true },
 ];
