@@ -7,7 +7,7 @@ export function framed(message) {
 }
 
 /** A call on bare HTTP/2, for what a gRPC library would not do. */
-export function openCall(session, { path }) {
+export function openCall(session, { path }, extraHeaders) {
   const headers = { ":method": "POST", ":path": path, "content-type": "application/grpc" };
-  return session.request(headers).on("error", () => {});
+  return session.request({ ...headers, ...extraHeaders }).on("error", () => {});
 }

@@ -12,15 +12,18 @@ import { framed, openCall } from "./support.js";
 const test = nodeSuite("replies that a client does not read");
 
 /** Bare HTTP/2, because a gRPC library reads every reply as it comes. */
-function open(session, method, type, body) {
-  const stream = openCall(session, method);
+function open(session, method, type, body, headers) {
+  const stream = openCall(session, method, headers);
   stream.write(framed(encodeMessage(type, body)));
   return stream;
 }
 
 const replyOf = async (stream) => decodeMessage((await buffer(stream)).subarray(PREFIX_BYTES)).body;
 
-test("are bounded, and the client is served again once it gives them up", async (context) => {
+const DEADLINE_EXCEEDED = "4";
+const earlyStatusOf = async (stream) => (await once(stream, "response"))[0]["grpc-status"];
+
+test("are bounded, past their deadlines too, until the client gives them up", async (context) => {
   const metadata = { padding: "x".repeat(60_000) };
   const instances = Array.from({ length: 150 }, (_, port) => ({ ip: "127.0.0.1", port, metadata }));
   const provider = await context.connect();
@@ -28,9 +31,17 @@ test("are bounded, and the client is served again once it gives them up", async 
 
   const session = connect(`http://127.0.0.1:${context.server.settings.grpcPort}`).on("error", () => {});
   open(session, SDK_METHODS.requestBiStream, "ConnectionSetupRequest", {});
-  const query = () => open(session, SDK_METHODS.request, "ServiceQueryRequest", service("large")).end();
-  const unread = Array.from({ length: 16 }, query);
-  await Promise.all(unread.map((stream) => once(stream, "response")));
+  const query = (headers) =>
+    open(session, SDK_METHODS.request, "ServiceQueryRequest", service("large"), headers).end();
+  const deadline = { "grpc-timeout": "500m" };
+  const unread = [];
+  while (unread.length < 16) {
+    const stream = query(deadline);
+    // A call whose deadline comes before its reply holds nothing.
+    if ((await earlyStatusOf(stream)) === undefined) unread.push(stream);
+  }
+  // This call sends no request, and its deadline is the last.
+  assert.is(await earlyStatusOf(openCall(session, SDK_METHODS.request, deadline)), DEADLINE_EXCEEDED);
 
   const { errorCode, message } = await replyOf(query());
   assert.equal([errorCode, message], [503, "this connection has too many unread replies; retry shortly"]);

@@ -59,13 +59,11 @@ export abstract class Call extends grpc.ServerInterceptingCall {
 
   abstract onReceiveMessage(message: Buffer): void;
   abstract onReceiveHalfClose(): void;
-  /** The call has ended in any way, a good one included. */
+  /** The call has ended in any way, a good one included. After a deadline, what was written may still be queued. */
   abstract onCancel(): void;
 }
 
 export class UnaryCall extends Call {
-  isOver = false;
-  whenOver: (() => void) | undefined;
   private request: Buffer | undefined;
 
   constructor(
@@ -89,10 +87,7 @@ export class UnaryCall extends Call {
     else this.end(NOT_ONE_MESSAGE);
   }
 
-  onCancel(): void {
-    this.isOver = true;
-    this.whenOver?.();
-  }
+  onCancel(): void {}
 }
 
 export interface StreamReader {

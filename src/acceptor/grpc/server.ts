@@ -44,11 +44,12 @@ export function createSdkListener(
     const session = sessionOf(call);
     if (!session) return;
     void answer(request, session, dispatcher, status).then((reply) => {
-      if (call.isOver) return;
+      if (!call.isWritable) return;
+      let written: (() => void) | undefined;
       const admitted = unread.admit(session, reply, (release) => {
-        call.whenOver = release;
+        written = release;
       });
-      call.write(frameOf(admitted));
+      call.write(frameOf(admitted), written);
       call.end();
     });
   };

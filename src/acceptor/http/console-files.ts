@@ -5,6 +5,7 @@ import { extname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import { Reply, TEXT } from "./reply.js";
+import { turnOf } from "./turn.js";
 
 /*
  * The web console's files. They hold no data, so anybody may have them, also by a link from another
@@ -84,6 +85,7 @@ function accepts({ headers }: IncomingMessage, encoding: string): boolean {
 
 async function sendAsset(request: IncomingMessage, response: ServerResponse, file: string): Promise<void> {
   const encoding = ENCODINGS.find(({ name }) => accepts(request, name));
+  await turnOf(response);
   const handle = await open(file + (encoding?.suffix ?? ""));
   try {
     response.writeHead(200, {

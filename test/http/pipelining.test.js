@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { connect } from "node:net";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { serveConsole } from "#src/acceptor/http/console-files.js";
+import { eventually } from "../support/eventually.js";
+import { temporaryDirectory } from "../support/server.js";
+import { openRequest, suiteWithNode } from "./support.js";
+
+const test = suiteWithNode("requests sent ahead on one connection");
+
+const requestOf = (method, path, ...headers) =>
+  [`${method} ${path} HTTP/1.1`, "Host: 127.0.0.1", ...headers, "", ""].join("\r\n");
+
+test("backups that wait behind another reply take nobody's turn", async ({ server, http }) => {
+  const poll = "/nacos/v1/cs/configs/listener?Listening-Configs=absent%02G%02%01";
+  const socket = connect(server.settings.port, "127.0.0.1");
+  socket.write(
+    requestOf("GET", "/nacos/v1/console/health/liveness") +
+      requestOf("POST", poll, "Long-Pulling-Timeout: 120000") +
+      requestOf("GET", "/nacos/v3/muster/backup").repeat(2),
+  );
+  await once(socket, "data");
+  socket.destroy();
+  assert.equal((await http("GET /v3/muster/backup")).status, 200);
+});
+
+test("a console file is opened only when its turn has come", async () => {
+  const directory = temporaryDirectory();
+  mkdirSync(join(directory, "assets"));
+  writeFileSync(join(directory, "assets", "a.js"), "the script");
+  const responses = [];
+  const server = createServer((request, response) => {
+    responses.push(response);
+    if (request.url !== "/held") serveConsole(request, response, request.url, directory);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  const socket = connect(port, "127.0.0.1");
+  try {
+    socket.write(requestOf("GET", "/held") + requestOf("GET", "/assets/a.js", "Connection: close"));
+    await eventually(() => assert.equal(responses.length, 2));
+    const later = openRequest({ address: `127.0.0.1:${port}` }, "GET", "/assets/a.js").end();
+    assert.equal((await later.answer).text, "the script");
+    assert.equal(responses[1].headersSent, false);
+    responses[0].end();
+    assert.match(await text(socket), /the script$/);
+  } finally {
+    server.close().closeAllConnections();
+  }
+});
+
+test.run();
