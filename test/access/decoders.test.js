@@ -100,7 +100,7 @@ test("no damaged token verifies as anything but the original", async () => {
   const key = { id: "k", secret: Buffer.alloc(32, 1).toString("base64") };
   const tokens = new Tokens();
   const token = await tokens.sign("ann", 7, key, 5000);
-  const original = { username: "ann", version: 7, keyId: "k", expiresAtMs: 5000 };
+  const original = { username: "ann", ours: { version: 7, keyId: "k" }, expiresAtMs: 5000 };
   assert.deepEqual(await tokens.verify(token, [key]), original);
   await check(damaged(Buffer.from(token)), async (bytes) => {
     assert.deepEqual((await tokens.verify(bytes.toString(), [key])) ?? original, original);
