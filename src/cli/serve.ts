@@ -39,7 +39,11 @@ async function serve(flags: Record<string, unknown>): Promise<void> {
         ),
     );
   }
-  const server = await starting;
+  const server = await starting.catch((error: Error): never => {
+    // The message names our flags, which the operator may never have given.
+    if (fromNacos.used.length > 0) error.message += ` (took ${fromNacos.used.join(", ")})`;
+    throw error;
+  });
   await tellOfNacos(fromNacos, server.settings);
   // Only now: a thread that starts under changed flags cannot use the compiled code that comes with Node.js.
   for (const flag of V8_FLAGS) setFlagsFromString(flag);

@@ -101,7 +101,7 @@ export class ConfigMirror {
     this.#listen([]);
   }
 
-  /** A list may be older than what a push has brought since, so it only adds to what is known. Nacos 3 lists no MD5s. */
+  /** A list may be older than what a push has brought since, so it only adds to what is known. It may have no MD5s. */
   #isDue(key: ConfigKey, listed: string, listedCopy: string | undefined, era: number): boolean {
     const followed = this.#followed.get(key);
     if (!followed) {

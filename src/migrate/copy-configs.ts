@@ -96,6 +96,8 @@ export class ConfigCopier {
       done += batch.length;
       this.progress(namespace, done, keys.length);
     });
+    for (const key of (await configsOf(pass.target, namespace)).keys())
+      if (!md5s.has(key)) pass.tally.noteExtra("config", configText(configName(key)));
     if (namespace !== DEFAULT_NAMESPACE || pass.source.hasV3) return;
     for (const key of (await configsOf(pass.source, namespace, DEFAULT_NAMESPACE)).keys()) {
       const reason =
@@ -128,12 +130,14 @@ export class ConfigCopier {
       const text = configText(name);
       const original = isKnown(key)
         ? undefined
-        : await tally.guard("config", text, () => this.#read(pass, key, described[at]));
+        : await tally.read("config", text, () => this.#read(pass, key, described[at]));
       if (original) this.#prints.set(key, printOfOriginal(original));
       else if (!isKnown(key)) return;
 
       const print = this.#prints.get(key) as Print;
       const copy = copies[at] ? printOfCopy(copies[at]) : undefined;
+      for (const [gray] of copy?.grays ?? [])
+        if (!print.grays.some(([kept]) => kept === gray)) tally.noteExtra("gray version", `${text} ${gray}`);
       const state = stateOf(copy, ({ main }) => main === print.main);
       const bringGrays = (): Promise<void> => this.#bringGrays(pass, key, print, copy, original);
       const outcome = tally.decide("config", text, state);
@@ -151,7 +155,6 @@ export class ConfigCopier {
     await this.#write(pass, pending);
   }
 
-  /** Undefined for one that was deleted since it was listed. */
   async #read({ source }: Pass, key: ConfigKey, described?: Described | null): Promise<Original | undefined> {
     const name = configName(key);
     const body = described?.content ? bodyOf(described) : await readConfig(source, name);

@@ -3,6 +3,7 @@ import type { Fields } from "../client/admin/http.js";
 import { addressOf, type Instance } from "../client/instances.js";
 import { parseServiceKey, type ServiceName } from "../model/service.js";
 import { defaultClusterSettings } from "../model/service-settings.js";
+import type { Site } from "./site.js";
 import {
   allInstances,
   type ClusterDescription,
@@ -54,36 +55,41 @@ const sameCluster = (a: ClusterDescription, b: ClusterDescription): boolean =>
 const isTuned = ({ weight, enabled }: Instance): boolean => weight !== 1 || !enabled;
 const sameTuning = (a: Instance, b: Instance): boolean => a.weight === b.weight && a.enabled === b.enabled;
 
+interface WholeService extends ServiceDescription {
+  instances: Instance[];
+}
+
+async function readService(site: Site, service: ServiceName): Promise<WholeService | undefined> {
+  const described = await describeService(site, service);
+  return described && { ...described, instances: await allInstances(site, service, described) };
+}
+
 /** One service's way to the target. */
 class ServiceCopier {
   readonly #text: string;
   readonly #fields: Fields;
-  #held: ServiceDescription | undefined;
-  #exists = false;
+  #exists: boolean;
 
   constructor(
     private readonly pass: Pass,
-    private readonly service: ServiceName,
-    private readonly original: ServiceDescription,
-    private readonly instances: Instance[],
+    service: ServiceName,
+    private readonly original: WholeService,
+    private readonly held: WholeService | undefined,
   ) {
+    this.#exists = held !== undefined;
     this.#text = serviceText(service);
     this.#fields = serviceFields(service, 3);
   }
 
   async bring(): Promise<void> {
-    const { target, tally } = this.pass;
-    const { original, instances } = this;
+    const { tally } = this.pass;
+    const { original } = this;
+    const instances = original.instances.filter((instance) => !isCopy(instance));
     if (original.selectorType !== "none")
       tally.record("service", `${this.#text} selector`, "failed", "Muster has no label selectors");
     const clusters = [...original.clusters].filter(([, cluster]) => !sameCluster(cluster, PLAIN_CLUSTER));
     const notable = instances.filter((instance) => !instance.ephemeral || isTuned(instance));
-    if (!hasSettings(original) && clusters.length + notable.length === 0) return;
-
-    this.#held = await describeService(target, this.service);
-    this.#exists = this.#held !== undefined;
-    const listed = await allInstances(target, this.service, this.#held);
-    const held = new Map(listed.map((instance) => [endpointOf(instance), instance]));
+    const held = new Map(this.held?.instances.map((instance) => [endpointOf(instance), instance]));
     if (hasSettings(original)) await this.#bringSettings();
     // Before the instances, which would otherwise be checked in the wrong way meanwhile.
     for (const [name, cluster] of clusters) await this.#bringCluster(name, cluster);
@@ -101,7 +107,7 @@ class ServiceCopier {
   #bringSettings(): Promise<void> {
     const { original } = this;
     const state = stateOf(
-      this.#held && hasSettings(this.#held) ? this.#held : undefined,
+      this.held && hasSettings(this.held) ? this.held : undefined,
       (held) =>
         thresholdOf(held) === thresholdOf(original) && isDeepStrictEqual(held.metadata, original.metadata),
     );
@@ -109,12 +115,12 @@ class ServiceCopier {
   }
 
   async #writeSettings(): Promise<void> {
-    const { original, instances } = this;
+    const { original } = this;
     await this.pass.target.call(`${this.#exists ? "PUT" : "POST"} /v3/admin/ns/service`, {
       ...this.#fields,
       protectThreshold: thresholdOf(original),
       metadata: JSON.stringify(original.metadata),
-      ephemeral: original.ephemeral ?? instances[0]?.ephemeral,
+      ephemeral: original.ephemeral ?? original.instances[0]?.ephemeral,
     });
     this.#exists = true;
   }
@@ -122,7 +128,7 @@ class ServiceCopier {
   async #bringCluster(clusterName: string, cluster: ClusterDescription): Promise<void> {
     const { source, target, tally } = this.pass;
     const name = `${this.#text} ${clusterName}`;
-    const held = this.#held?.clusters.get(clusterName);
+    const held = this.held?.clusters.get(clusterName);
     const state = stateOf(held && !sameCluster(held, PLAIN_CLUSTER) ? held : undefined, (one) =>
       sameCluster(one, cluster),
     );
@@ -190,16 +196,23 @@ class ServiceCopier {
 
 /** Settings, health checks, persistent instances and overrides. Ephemeral instances are the mirror's business. */
 export async function bringServices(pass: Pass, namespace: string): Promise<void> {
-  const { source, tally } = pass;
-  const services = [...(await servicesOf(source, namespace)).keys()].map(parseServiceKey);
-  await forEachAtOnce(services, SERVICES_AT_ONCE, (service) =>
-    tally.guard("service", serviceText(service), async () => {
-      const original = service.group === MARKER_GROUP ? undefined : await describeService(source, service);
-      if (!original) return;
-      const instances = (await allInstances(source, service, original)).filter(
-        (instance) => !isCopy(instance),
-      );
-      await new ServiceCopier(pass, service, original, instances).bring();
-    }),
-  );
+  const { source, target, tally } = pass;
+  const [originals, copies] = await Promise.all([
+    servicesOf(source, namespace),
+    servicesOf(target, namespace),
+  ]);
+  await forEachAtOnce(new Set([...originals.keys(), ...copies.keys()]), SERVICES_AT_ONCE, async (key) => {
+    const service = parseServiceKey(key);
+    if (service.group === MARKER_GROUP) return;
+    const text = serviceText(service);
+    const held = copies.has(key) ? await readService(target, service) : undefined;
+    const original = originals.has(key)
+      ? await tally.read("service", text, () => readService(source, service))
+      : undefined;
+    const endpoints = new Set(original?.instances.map(endpointOf));
+    for (const instance of held?.instances ?? [])
+      if (!instance.ephemeral && !endpoints.has(endpointOf(instance)))
+        tally.noteExtra("instance", `${text} ${endpointOf(instance)}`);
+    if (original) await new ServiceCopier(pass, service, original, held).bring();
+  });
 }

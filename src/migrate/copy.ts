@@ -3,8 +3,18 @@ import { bringAccess } from "./copy-access.js";
 import { ConfigCopier } from "./copy-configs.js";
 import { bringServices } from "./copy-services.js";
 import { Site, type SiteOptions } from "./site.js";
+import { namespacesWithConfigs } from "./site-configs.js";
 import { createNamespace, namespacesOf } from "./site-namespaces.js";
-import { type Counts, type Finding, KINDS, type Kind, type Pass, stateOf, Tally } from "./tally.js";
+import {
+  type Counts,
+  type Finding,
+  isVerdict,
+  KINDS,
+  type Kind,
+  type Pass,
+  stateOf,
+  Tally,
+} from "./tally.js";
 import type { UserExport } from "./user-export.js";
 
 export type Part = "namespaces" | "configs" | "services" | "users";
@@ -63,6 +73,33 @@ async function isDeclared(site: Site, namespaceId: string): Promise<boolean> {
   return (
     !site.isMuster || (await site.call<number>("GET /v3/admin/core/namespace/check", { namespaceId })) > 0
   );
+}
+
+/** What the source may hold where the copy does not look. */
+async function blindSpots(source: Site, options: CopyOptions, wantsConfigs: boolean): Promise<string[]> {
+  const listed = new Set((await namespacesOf(source)).map(({ id }) => id));
+  const notes = (options.namespaces ?? [])
+    .filter((id) => !listed.has(id))
+    .map((id) => `the source lists no namespace with the id ${id}`);
+  if (!wantsConfigs || source.isMuster) return notes;
+  if (!options.grayTags?.length) {
+    const hidden = source.isSince("2.5") ? "that are older than its history" : "before 2.5";
+    notes.push(`Nacos cannot list tagged gray versions ${hidden}: name any tags in use with --gray-tags`);
+  }
+  if (source.isNacos3)
+    notes.push("Nacos 3 does not show a config's use, effect and schema, so they stay behind");
+  if (options.namespaces) return notes;
+  try {
+    for (const id of await namespacesWithConfigs(source))
+      if (!listed.has(id))
+        notes.push(
+          `namespace ${id} has configs, but was deleted or never created: --namespace ${id} brings it`,
+        );
+  } catch (error) {
+    if (!isVerdict(error)) throw error;
+    notes.push(`cannot look for configs in namespaces that nobody created: ${error.message}`);
+  }
+  return notes;
 }
 
 function sorted(findings: Finding[]): Finding[] {
@@ -129,10 +166,7 @@ async function copyBetween(source: Site, target: Site, options: CopyOptions): Pr
   };
 
   const first = await walk(dryRun ? "reading" : "copying", new Tally(!dryRun, overwrite));
-  if (wants("configs") && !source.isSince("2.5") && grayTags.length === 0)
-    first.notes.push(
-      "Nacos before 2.5 cannot list gray versions by tag: name any tags in use with --gray-tags",
-    );
+  first.notes.push(...(await blindSpots(source, options, wants("configs"))));
   return reportOf(first, dryRun ? undefined : await walk("comparing", new Tally(false, overwrite)));
 }
 

@@ -50,6 +50,7 @@ export async function follow(options: FollowOptions): Promise<void> {
   const following: Following = { namespaces, holdMs, settleMs, pollMs, journal, signal };
   const source = new Side(new Site(options.from), options.name, following);
   const target = new Side(new Site(options.to), TARGET_NAME, following);
+  source.witness.opposite = target.witness;
   const sides: [Side, Side] = [source, target];
   const [from, to] = configs === "back" ? [target, source] : sides;
   const instances = new InstanceMirror(sides, following);
@@ -73,7 +74,7 @@ export async function follow(options: FollowOptions): Promise<void> {
   signal.addEventListener("abort", close);
 
   try {
-    await Promise.all(sides.map((side) => greet(side, () => attach(side))));
+    for (const side of [target, source]) await greet(side, () => attach(side));
     const running = [...sides.map((side) => inRounds(pollMs, signal, () => check(side))), instances.run()];
     await Promise.all([instances.catchUp(), configMirror?.catchUp()]);
     const down = sides.filter((side) => !side.isUp).map((side) => `; waiting for ${side.name}`);

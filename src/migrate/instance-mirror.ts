@@ -237,6 +237,8 @@ export class InstanceMirror {
     // Additions first, so that a consumer never sees a replacement as an empty list.
     await forEachAtOnce(due, AT_ONCE, ([endpoint, copy]) =>
       journal.attempt(`copy ${endpoint} of ${serviceText(service)} to ${name}`, async () => {
+        // A disabled instance is not listed. It may be the side's own, or a copy that needs only this beat.
+        if (!flow.copies.has(endpoint) && (await beat(site, service, copy))) return;
         await registerBeating(site, service, copy);
         if (!sameCopy(flow.written.get(endpoint), copy))
           journal.tell(`+ ${name} ${serviceText(service)} ${endpoint}`);

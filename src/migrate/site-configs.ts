@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { AdminError, type Fields } from "../client/admin/http.js";
 import { CONFIG_TYPES, type ConfigKey, type ConfigName, configKey, type GrayRule } from "../model/config.js";
-import { DEFAULT_NAMESPACE } from "../model/namespace.js";
+import { canonicalNamespace, DEFAULT_NAMESPACE } from "../model/namespace.js";
 import type { Site } from "./site.js";
 
 /* A site's configs, through whichever routes its version has. */
@@ -26,6 +26,8 @@ export interface GrayBody extends Pick<ConfigBody, "content" | "encryptedDataKey
 export type RawConfig = { [Field in keyof ConfigBody | "md5"]?: string | null };
 
 interface Listed extends RawConfig {
+  tenant?: string;
+  namespaceId?: string;
   group?: string;
   groupName: string;
   dataId: string;
@@ -33,6 +35,8 @@ interface Listed extends RawConfig {
 
 interface HistoryItem extends RawConfig {
   id: string | number;
+  /** Nacos 3 lists only that it is of a gray version, and gives the name with the whole record. */
+  publishType?: string | null;
   grayName?: string | null;
 }
 
@@ -81,29 +85,42 @@ export function bodyOf(raw: RawConfig): ConfigBody {
   };
 }
 
+function listConfigs<Key, Kept>(
+  site: Site,
+  search: "accurate" | "blur",
+  tenant: string,
+  keep: (listed: Listed) => [Key, Kept],
+): Promise<Map<Key, Kept>> {
+  const all = { search, dataId: "" };
+  return site.hasV3
+    ? site.list(
+        "GET /v3/admin/cs/config/list",
+        { ...all, namespaceId: tenant, groupName: "" },
+        PAGE_SIZE.without,
+        keep,
+      )
+    : site.list("GET /v1/cs/configs", { ...all, tenant, group: "" }, PAGE_SIZE.withContents, keep);
+}
+
 /** The MD5 of each config of a namespace. It is "" where the server's list does not tell. */
-export async function configsOf(
+export function configsOf(
   site: Site,
   namespace: string,
   tenant: string = tenantOf(site, namespace),
 ): Promise<Map<ConfigKey, string>> {
-  const all = { search: "accurate", dataId: "" };
-  const pages = site.hasV3
-    ? site.pages<Listed>(
-        "GET /v3/admin/cs/config/list",
-        { ...all, namespaceId: tenant, groupName: "" },
-        PAGE_SIZE.without,
-      )
-    : site.pages<Listed>("GET /v1/cs/configs", { ...all, tenant, group: "" }, PAGE_SIZE.withContents);
-  const md5s = new Map<ConfigKey, string>();
-  for await (const page of pages) {
-    for (const { group, groupName, dataId, md5, content } of page)
-      md5s.set(
-        configKey({ namespace, group: group ?? groupName, dataId }),
-        md5 ?? (content ? md5Of(content) : ""),
-      );
-  }
-  return md5s;
+  return listConfigs(site, "accurate", tenant, ({ group, groupName, dataId, md5, content }) => [
+    configKey({ namespace, group: group ?? groupName, dataId }),
+    md5 ?? (content ? md5Of(content) : ""),
+  ]);
+}
+
+/** A client may publish to a namespace that nobody created. Only a search of Nacos with a wildcard shows those. */
+export async function namespacesWithConfigs(site: Site): Promise<Set<string>> {
+  const namespaces = await listConfigs(site, "blur", "*", (listed) => {
+    const { tenant = listed.namespaceId ?? "", group = listed.groupName, dataId } = listed;
+    return [configKey({ namespace: tenant, group, dataId }), canonicalNamespace(tenant)];
+  });
+  return new Set(namespaces.values());
 }
 
 async function find<Raw>(site: Site, place: string, fields: Fields): Promise<Raw | undefined> {
@@ -151,18 +168,19 @@ function historyList(site: Site, name: ConfigName): [place: string, fields: Fiel
   return [site.hasV3 ? "GET /v3/admin/cs/history/list" : "GET /v1/cs/history", fields];
 }
 
+function historyRecord(site: Site, name: ConfigName, { id: nid }: HistoryItem): Promise<HistoryItem> {
+  const place = site.hasV3 ? "GET /v3/admin/cs/history" : "GET /v1/cs/history";
+  return site.call(place, { ...configFields(site, name), nid });
+}
+
+const isOfGray = ({ grayName, publishType }: HistoryItem): boolean => !!grayName || publishType === "gray";
+
 /** Whether one of the config's last few main versions had this MD5. */
 export async function hasHad(site: Site, name: ConfigName, md5: string): Promise<boolean> {
-  for await (const page of site.pages<HistoryItem>(...historyList(site, name), RECENT_VERSIONS)) {
-    for (const { id: nid, grayName, md5: listed } of page) {
-      if (grayName) continue;
-      const place = site.hasV3 ? "GET /v3/admin/cs/history" : "GET /v1/cs/history";
-      const record = listed
-        ? undefined
-        : await site.call<RawConfig>(place, { ...configFields(site, name), nid });
-      if ((listed ?? md5Of(record?.content ?? "")) === md5) return true;
-    }
-    break;
+  const { pageItems } = await site.page<HistoryItem>(...historyList(site, name), RECENT_VERSIONS, 1);
+  for (const item of pageItems) {
+    if (isOfGray(item)) continue;
+    if ((item.md5 || md5Of((await historyRecord(site, name, item))?.content ?? "")) === md5) return true;
   }
   return false;
 }
@@ -208,11 +226,14 @@ export async function nacosGraysOf(
 ): Promise<GrayBody[]> {
   const tags = new Set(knownTags);
   if (site.isSince("2.5")) {
-    for (const { grayName } of await site.allPages<HistoryItem>(
-      ...historyList(site, name),
-      HISTORY_PAGE_SIZE,
-    ))
+    const history = await site.list(...historyList(site, name), HISTORY_PAGE_SIZE, (item: HistoryItem) => [
+      item.id,
+      item,
+    ]);
+    for (const item of [...history.values()].filter(isOfGray)) {
+      const { grayName } = item.grayName ? item : await historyRecord(site, name, item);
       if (grayName?.startsWith("tag_")) tags.add(grayName.slice("tag_".length));
+    }
   }
   const grays = await betaOf(site, name);
   for (const tag of tags) grays.push(...(await taggedVersion(site, name, tag)));

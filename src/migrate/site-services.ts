@@ -67,13 +67,13 @@ export function serviceFields({ namespace, group, name }: ServiceName, version: 
 
 /** Each service of a namespace, with a text that changes when its counts of instances do. */
 export async function servicesOf(site: Site, namespace: string): Promise<Map<ServiceKey, string>> {
+  const place = site.hasV3 ? "GET /v3/admin/ns/service/list" : "GET /v1/ns/catalog/services";
   const fields = { namespaceId: namespace, withInstances: false, pageNo: 1, pageSize: ONE_PAGE };
-  const { pageItems, serviceList } = await site.call<Record<string, ServiceSummary[] | undefined>>(
-    site.hasV3 ? "GET /v3/admin/ns/service/list" : "GET /v1/ns/catalog/services",
-    fields,
-  );
+  const answer = await site.call<Record<string, ServiceSummary[] | undefined> | undefined>(place, fields);
+  const services = answer?.pageItems ?? answer?.serviceList;
+  if (!services) throw site.noList(place);
   return new Map(
-    (pageItems ?? serviceList ?? []).map(({ name, groupName: group, ipCount, healthyInstanceCount }) => [
+    services.map(({ name, groupName: group, ipCount, healthyInstanceCount }) => [
       serviceKey({ namespace, group, name }),
       `${healthyInstanceCount}/${ipCount}`,
     ]),
@@ -144,11 +144,9 @@ export async function allInstances(
   return lists.flatMap((list) => list ?? []).map(instanceOf);
 }
 
-const isNacos3 = (site: Site): boolean => site.hasV3 && !site.isMuster;
-
 /** As a consumer sees them. Muster answers this without a leader. */
 export async function listedInstances(site: Site, service: ServiceName): Promise<Instance[]> {
-  if (isNacos3(site))
+  if (site.isNacos3)
     return (await allInstances(site, service, await describeService(site, service))).filter(
       (one) => one.enabled,
     );
@@ -164,11 +162,8 @@ function instanceCall(
   service: ServiceName,
   { ip, port, clusterName }: NewInstance,
 ): [string, Fields] {
-  const path = isNacos3(site) ? "/v3/client/ns/instance" : "/v1/ns/instance";
-  return [
-    path,
-    { ...serviceFields(service, isNacos3(site) ? 3 : 1), ip, port, clusterName, ephemeral: true },
-  ];
+  const path = site.isNacos3 ? "/v3/client/ns/instance" : "/v1/ns/instance";
+  return [path, { ...serviceFields(service, site.isNacos3 ? 3 : 1), ip, port, clusterName, ephemeral: true }];
 }
 
 /** It belongs to its `ip:port` and not to a connection, so it outlives whoever registered it. */
@@ -198,7 +193,7 @@ export async function deregisterBeating(
 /** A light beat, which cannot bring back an instance or change one. Returns whether it is still registered. */
 export async function beat(site: Site, service: ServiceName, instance: NewInstance): Promise<boolean> {
   const [path, fields] = instanceCall(site, service, instance);
-  if (!isNacos3(site))
+  if (!site.isNacos3)
     return (await site.call<{ code: number }>(`PUT ${path}/beat`, fields)).code !== BEAT_UNKNOWN.v1;
   try {
     await site.call(`POST ${path}`, { ...fields, heartBeat: true });

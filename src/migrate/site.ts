@@ -35,7 +35,13 @@ export interface Extras {
   timeoutMs?: number;
 }
 
+interface Page<Item> {
+  totalCount: number;
+  pageItems: Item[];
+}
+
 const TIMEOUT_MS = 10_000;
+const LISTINGS = 5;
 const FIRST_PAUSE_MS = 250;
 /** Below what V8 can hold in one string. */
 const ANSWER_BYTES = 500 * 2 ** 20;
@@ -97,6 +103,10 @@ export class Site {
     return this.isSince("3");
   }
 
+  get isNacos3(): boolean {
+    return this.hasV3 && !this.isMuster;
+  }
+
   /** Muster counts as every version. */
   isSince(version: string): boolean {
     return this.isMuster || this.product.version.localeCompare(version, "en", { numeric: true }) >= 0;
@@ -155,28 +165,47 @@ export class Site {
     return json.data as Data;
   }
 
-  /** Every item of a list in Nacos's form. */
-  async allPages<Item>(place: string, fields: Fields, pageSize: number): Promise<Item[]> {
-    const items: Item[] = [];
-    for await (const page of this.pages<Item>(place, fields, pageSize))
-      for (const item of page) items.push(item);
-    return items;
+  /**
+   * What `keep` makes of every item of a list in Nacos's form. Its pages are offsets in no fixed order, so a
+   * deletion makes the next page skip an item. The list is then read again.
+   */
+  async list<Item, Key, Kept>(
+    place: string,
+    fields: Fields,
+    pageSize: number,
+    keep: (item: Item) => [Key, Kept],
+  ): Promise<Map<Key, Kept>> {
+    for (let listing = 0; listing < LISTINGS; listing++) {
+      const kept = new Map<Key, Kept>();
+      const totals: number[] = [];
+      for (let pageNo = 1, count = 0; ; pageNo++) {
+        const { totalCount, pageItems } = await this.page<Item>(place, fields, pageSize, pageNo);
+        if (totalCount < (totals.at(-1) ?? 0)) break;
+        totals.push(totalCount);
+        for (const item of pageItems) kept.set(...keep(item));
+        count += pageItems.length;
+        if (count < totalCount && pageItems.length > 0) continue;
+        if ((pageNo === 1 ? count : kept.size) >= (totals[0] as number)) return kept;
+        break;
+      }
+    }
+    throw new AdminError(`${this.url} left items out of ${place} ${LISTINGS} times running`, 200);
   }
 
-  async *pages<Item>(place: string, fields: Fields, pageSize: number): AsyncGenerator<Item[]> {
-    for (let pageNo = 1, count = 0; ; pageNo++) {
-      const page = await this.call<{ totalCount: number; pageItems: Item[] } | undefined>(
-        place,
-        { ...fields, pageNo, pageSize },
-        { timeoutMs: 12 * TIMEOUT_MS },
-      );
-      // Nacos on Derby answers a page past the end with nothing.
-      if (!page && pageNo > 1) return;
-      if (!page?.pageItems) throw new AdminError(`${this.url} did not answer ${place} with a list`, 200);
-      yield page.pageItems;
-      count += page.pageItems.length;
-      if (count >= page.totalCount || page.pageItems.length === 0) return;
-    }
+  async page<Item>(place: string, fields: Fields, pageSize: number, pageNo: number): Promise<Page<Item>> {
+    const page = await this.call<Page<Item> | undefined>(
+      place,
+      { ...fields, pageNo, pageSize },
+      { timeoutMs: 12 * TIMEOUT_MS },
+    );
+    // Nacos on Derby answers a page past the end with nothing.
+    if (!page && pageNo > 1) return { totalCount: 0, pageItems: [] };
+    if (!page?.pageItems) throw this.noList(place);
+    return page;
+  }
+
+  noList(place: string): AdminError {
+    return new AdminError(`${this.url} did not answer ${place} with a list`, 200);
   }
 
   refusal({ status, text }: Answer): AdminError {

@@ -62,6 +62,11 @@ export class Tally {
     if (!isDone) this.findings.push({ kind, name, outcome, reason });
   }
 
+  /** It may have been deleted on the source since an earlier copy, and nothing else would tell. */
+  noteExtra(kind: Kind, name: string): void {
+    this.notes.push(`${kind} ${name} is only on the target, and stays`);
+  }
+
   /** What writing the item would come to. Undefined if nothing is to be written, which is then recorded. */
   decide(kind: Kind, name: string, state: State): Outcome | undefined {
     const outcome =
@@ -74,6 +79,19 @@ export class Tally {
   async bring(kind: Kind, name: string, state: State, write: () => Promise<unknown>): Promise<void> {
     const outcome = this.decide(kind, name, state);
     if (outcome) await this.guard(kind, name, () => write().then(() => this.record(kind, name, outcome)));
+  }
+
+  /** If it was deleted since it was listed, the comparison will not list it again. */
+  async read<Value>(
+    kind: Kind,
+    name: string,
+    read: () => Promise<Value | undefined>,
+  ): Promise<Value | undefined> {
+    return this.guard(kind, name, async () => {
+      const value = await read();
+      if (!value) this.record(kind, name, "failed", "the source lists it, but does not give it");
+      return value;
+    });
   }
 
   /** A refusal fails this item alone. */

@@ -38,6 +38,8 @@ export class Witness {
   era = 0;
   /** Unset for Nacos 1.x. */
   link: Link | undefined;
+  /** Of the other side, whose marker must never turn up here. */
+  opposite: Witness | undefined;
   readonly #service: ServiceName;
   #answers = false;
   #hasMarker = false;
@@ -105,6 +107,9 @@ export class Witness {
 
   async #read(): Promise<void> {
     const [marker] = await listedInstances(this.site, this.#service);
+    // As when Nacos's name is switched to Muster. Its own instances would seem to be all that Nacos has left.
+    if (marker && this.opposite && marker.metadata.life === this.opposite.#life)
+      throw new Error(`${this.site.url} leads to the same registry as ${this.opposite.site.url}`);
     // The time to settle runs from the end of an outage.
     if (!this.#answers && this.hasHadTrouble) this.#doubt(true);
     this.#hasMarker = marker !== undefined;

@@ -68,6 +68,8 @@ async function startFollowing(options) {
 if (LAUNCHER) {
   steps.before(async () => {
     const flags = Object.entries(NACOS_SETTINGS).map(([name, value]) => `-Dnacos.core.auth.${name}=${value}`);
+    // On a busy disk, Derby would otherwise time out while it creates the database.
+    flags.push("-Dderby.system.durability=test");
     nacos = new Nacos({ port: await freePort(), env: { JAVA_TOOL_OPTIONS: flags.join(" ") } }).spawn();
     muster = await startTestServer({ ...WITH_LOGIN, nacosTokenKey: KEY });
     sdk = await Sdk.start("2.5.2");
@@ -96,9 +98,16 @@ test("all of its data arrives, and a second run finds it the same", async () => 
     assert.deepEqual((await onNacos("GET /v1/ns/instance/list", database)).json.hosts, []);
     assert.match((await onNacos("GET /v1/ns/catalog/service", database)).text, /\/health/);
   });
+  await ok(onNacos("POST /v1/cs/configs", { tenant: "stray", group: "G", dataId: "d", content: "x" }));
   const first = await copyAll();
   assert.equal(first.code, 0, first.output);
-  await assertEstate(muster, await logIn(muster), nacos.port);
+  assert.deepEqual(first.output.match(/namespace \S+ has configs/g), ["namespace stray has configs"]);
+  const unbrought = /does not show a config's use/.test(first.output) && {
+    use: null,
+    effect: null,
+    schema: null,
+  };
+  await assertEstate(muster, await logIn(muster), nacos.port, unbrought);
   const second = await copyAll();
   assert.equal(second.output.match(/^[a-z ]+ [1-9] +0 +0 +0 +0$/gm).length, 9, second.output);
 });

@@ -1,17 +1,16 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hashSync } from "bcryptjs";
 import { copy } from "#src/migrate/copy.js";
-import { parseUserExport } from "#src/migrate/user-export.js";
+import { parseUserExport, readUserExport } from "#src/migrate/user-export.js";
 import { ADMIN_PASSWORD, logIn, ok, passwordOf, tryLogin, WITH_LOGIN } from "../access/support.js";
 import { httpOf } from "../http/support.js";
 import { freePort } from "../support/process.js";
 import { startTestServer, temporaryDirectory } from "../support/server.js";
 import { suite } from "../support/uvu.js";
 import { assertEstate, fillEstate } from "./estate.js";
-import { migrate } from "./support.js";
+import { migrate, startScriptedNacos } from "./support.js";
 
 const test = suite("muster migrate");
 const PORT = 3306;
@@ -24,6 +23,10 @@ let onTarget;
 
 const run = (options) => copy({ ...ends, progress() {}, ...options });
 const namesIn = (findings) => findings.map(({ kind, name, outcome }) => `${outcome} ${kind} ${name}`);
+const pageOf = (items, { pageNo = 1 } = {}, size = items.length) => ({
+  totalCount: items.length,
+  pageItems: items.slice((pageNo - 1) * size, pageNo * size),
+});
 const publish = (http, tenant, dataId, fields) =>
   ok(http("POST /v1/cs/configs", {}, { form: { tenant, group: "G", dataId, ...fields } }));
 const read = async (tenant, dataId) =>
@@ -37,6 +40,10 @@ test.before(async () => {
     from: { address: `http://${nodes[0].address}/old/registry`, ...login },
     to: { address: nodes[1].address, ...login },
   };
+  // Each run logs in twice, which a cheaper hash makes quick.
+  const cheap = { username: "nacos", passwordHash: hashSync(ADMIN_PASSWORD, 4), replace: true };
+  const headers = { authorization: `Basic ${btoa(`nacos:${ADMIN_PASSWORD}`)}` };
+  for (const node of nodes) await ok(httpOf(node)("POST /v3/muster/user/import", cheap, { headers }));
   const http = httpOf(nodes[0]);
   const { accessToken } = (await ok(http("POST /v1/auth/login", login))).json;
   onSource = (place, query, options) => http(place, { ...query, accessToken }, options);
@@ -70,9 +77,9 @@ test("the command brings everything, and a second run finds it all the same", as
   const gray = await onTarget("GET /v3/muster/config/gray", { ...labels, grayName: "label_n" });
   assert.equal(gray.json.data.content, "for a");
 
-  const second = await migrate(args, env);
-  assert.equal(second.code, 0, second.output);
-  assert.equal(second.output.match(/^[a-z ]+ [1-9] +0 +0 +0 +0$/gm).length, 9, second.output);
+  const { counts, notes } = await run({ users: await readUserExport(users) });
+  const allSame = counts.filter(([, { same, ...rest }]) => same > 0 && !Object.values(rest).some(Boolean));
+  assert.deepEqual([allSame.length, counts.length, notes], [9, 9, []]);
 });
 
 test("what differs is named and kept, until told otherwise, and nothing is deleted", async () => {
@@ -117,16 +124,111 @@ test("what differs is named and kept, until told otherwise, and nothing is delet
   await ok(tryLogin(nodes[1], "bob", "password 0"));
 });
 
-test("a config that changes during the copy fails the comparison", async () => {
-  await publish(onSource, "busy", "a", { content: "1" });
-  const edit = new URL(`${ends.from.address}/v1/cs/configs?tenant=busy&group=G&dataId=a&content=2`);
-  for (const name of ["username", "password"]) edit.searchParams.set(name, ends.from[name]);
-  // In another process, so that the edit is over before the comparison goes on.
-  const editNow = () =>
-    execFileSync(process.execPath, ["-e", "fetch(process.argv[1], { method: 'POST' })", edit.href]);
-  const progress = (line) => line === "comparing configs" && editNow();
-  const { notBrought } = await run({ namespaces: ["busy"], only: ["configs"], progress });
-  assert.deepEqual(namesIn(notBrought), ["differs config busy/G/a"]);
+test("what was deleted on the source since an earlier copy stays, and is named", async () => {
+  const config = { tenant: "gone", group: "G", dataId: "kept" };
+  const instance = { namespaceId: "gone", serviceName: "s", ip: "127.0.0.1", port: 1, ephemeral: false };
+  await publish(onSource, "gone", "kept", { content: "main" });
+  await publish(onTarget, "gone", "kept", { content: "main" });
+  await publish(onTarget, "gone", "deleted", { content: "x" });
+  await ok(
+    onTarget("POST /v1/cs/configs", { ...config, content: "beta" }, { headers: { betaIps: "127.0.0.9" } }),
+  );
+  await ok(onTarget("POST /v1/ns/instance", instance));
+  const { notes } = await run({ namespaces: ["gone"], only: ["configs", "services"] });
+  assert.deepEqual(notes, [
+    "config gone/G/deleted is only on the target, and stays",
+    "gray version gone/G/kept beta is only on the target, and stays",
+    "instance gone/DEFAULT_GROUP/s 127.0.0.1:1 is only on the target, and stays",
+  ]);
+});
+
+/** Lists two configs a page. `before` sees each query first, and may change `configs`. */
+async function copyConfigsFrom(tenant, configs, before, options) {
+  const items = () =>
+    Object.entries(configs).map(([dataId, content]) => ({ tenant, group: "G", dataId, content }));
+  const from = await startScriptedNacos("2.4.3", {
+    "/v1/cs/configs"(query) {
+      if (before(query) === "hide" || query.beta) return undefined;
+      if (query.show) return items().find(({ dataId }) => dataId === query.dataId);
+      return pageOf([tenant, "*"].includes(query.tenant) ? items() : [], query, 2);
+    },
+  });
+  return run({ from, namespaces: [tenant], only: ["configs"], ...options });
+}
+
+test("a config that changes during the copy, or is listed and not given, fails the comparison", async () => {
+  const configs = { changing: "1", hidden: "1" };
+  const progress = (line) => line === "comparing configs" && Object.assign(configs, { changing: "2" });
+  const hide = ({ dataId }) => dataId === "hidden" && "hide";
+  const { notBrought } = await copyConfigsFrom("busy", configs, hide, { progress });
+  assert.deepEqual(namesIn(notBrought), ["differs config busy/G/changing", "failed config busy/G/hidden"]);
+});
+
+test("a deletion between two pages makes the copy skip nothing", async () => {
+  const configs = { a: "1", b: "1", c: "1", d: "1" };
+  await copyConfigsFrom("paged", configs, ({ pageNo }) => pageNo === "2" && delete configs.a);
+  assert.equal((await read("paged", "c")).content, "1");
+});
+
+test("a namespace that has configs but is not listed is named, and so is an id that is not listed", async () => {
+  const notesWith = async (namespaces) =>
+    (await copyConfigsFrom("stray", { a: "1" }, () => {}, { namespaces, dryRun: true })).notes.join("\n");
+  assert.match(await notesWith(undefined), /namespace stray has configs/);
+  assert.match(await notesWith(["Daily"]), /lists no namespace with the id Daily/);
+});
+
+async function copyAccessFrom({ users, roles, permissions }, options) {
+  const from = await startScriptedNacos("2.5.1", {
+    "/v1/auth/users": () => pageOf(users),
+    "/v1/auth/roles": () => pageOf(roles),
+    "/v1/auth/permissions": () => pageOf(permissions),
+  });
+  return run({ from, only: ["users"], ...options });
+}
+
+test("a permission that would mean something else on Muster is named, and not brought", async () => {
+  const resources = [":*:*", "*:*:config/app.*", "(dev|test):*:*", "dev:.*:*", "p*:*:*", "public:*:*"];
+  const { notBrought } = await copyAccessFrom({
+    users: [{ username: "carol", password: hashSync("x", 4) }],
+    roles: [{ username: "carol", role: "reader" }],
+    permissions: resources.map((resource) => ({ role: "reader", resource, action: "r" })),
+  });
+  assert.deepEqual(
+    namesIn(notBrought),
+    resources.slice(2).map((resource) => `failed permission r on ${resource} for reader`),
+  );
+});
+
+test("neither a namesake nor a role of the same name gives anybody a right, unless told", async () => {
+  await ok(onTarget("POST /v3/muster/user/import", { username: "dave", passwordHash: hashSync("x", 4) }));
+  await ok(onTarget("POST /v1/auth/roles", { username: "dave", role: "ops" }));
+  await ok(onTarget("POST /v1/auth/permissions", { role: "ops", resource: "ours:*:*", action: "rw" }));
+  const accounts = {
+    users: [{ username: "dave" }, { username: "erin", password: hashSync("y", 4) }],
+    roles: [
+      { username: "dave", role: "theirs" },
+      { username: "erin", role: "ops" },
+    ],
+    permissions: [{ role: "ops", resource: "theirs:*:*", action: "rw" }],
+  };
+  const { notBrought, notes } = await copyAccessFrom(accounts);
+  assert.deepEqual(namesIn(notBrought), [
+    "failed role ops of erin",
+    "failed role theirs of dave",
+    "failed permission rw on theirs:*:* for ops",
+  ]);
+  for (const note of [/user dave was not compared/, /role ops of dave is only/, /ours:\*:\* for ops is only/])
+    assert.match(notes.join(), note);
+  assert.deepEqual((await copyAccessFrom(accounts, { overwrite: true })).notBrought, []);
+});
+
+test("an old export brings back neither a deleted user nor a former password", async () => {
+  const users = parseUserExport(usersCsv("frank", "former") + usersCsv("left", "x"));
+  const listed = [{ username: "frank", password: hashSync("present", 4) }];
+  const { notes } = await copyAccessFrom({ users: listed, roles: [], permissions: [] }, { users });
+  assert.match(notes.join(), /user left is in the export but no longer on the source/);
+  await ok(tryLogin(nodes[1], "frank", "present"));
+  assert.equal((await tryLogin(nodes[1], "left", "x")).status, 403);
 });
 
 test("more configs than a batch holds all arrive", async () => {
@@ -153,7 +255,7 @@ test("an ephemeral instance's override goes to its twin, and is named where ther
   await ok(onTarget("POST /v1/ns/instance", instance(1)));
   const { notes, notBrought } = await run({ namespaces: ["tuned"], only: ["services"] });
   assert.deepEqual(notBrought, []);
-  assert.match(notes.join(), /^tuned\/DEFAULT_GROUP\/s 127.0.0.1:2 is disabled/);
+  assert.match(notes.at(-1), /^tuned\/DEFAULT_GROUP\/s 127.0.0.1:2 is disabled/);
   assert.equal((await onTarget("GET /v1/ns/instance", instance(1))).json.enabled, false);
   assert.equal((await onTarget("GET /v1/ns/instance", instance(2))).status, 404);
 });

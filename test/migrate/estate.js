@@ -13,11 +13,15 @@ const LARGE = "x".repeat(100_000);
 /** `port` is where the persistent instances point, as a server may probe them. */
 export async function fillEstate(http, port) {
   const post = (path, form, headers) => ok(http(`POST /v1${path}`, {}, { form, headers }));
-  await post("/console/namespaces", {
+  const form = {
+    namespaceId: "dev",
     customNamespaceId: "dev",
     namespaceName: "开发",
     namespaceDesc: "Daily",
-  });
+  };
+  const created = await http("POST /v1/console/namespaces", {}, { form });
+  // Nacos 3 has that route on its console's port.
+  await ok(created.status === 404 ? http("POST /v3/admin/core/namespace", {}, { form }) : created);
   await post("/cs/configs", { ...APP, ...DETAILS, config_tags: "red,green", content: CONTENT });
   await post("/cs/configs", { ...APP, content: "for beta" }, { betaIps: "127.0.0.8,127.0.0.9" });
   await post("/cs/configs", { ...APP, content: "for blue", tag: "blue" });
@@ -39,8 +43,8 @@ function assertHas(actual, expected) {
   assert.deepEqual(Object.fromEntries(Object.keys(expected).map((key) => [key, actual[key]])), expected);
 }
 
-/** Asks a Muster, with none of the migration's own code. */
-export async function assertEstate(node, http, port) {
+/** Asks a Muster, with none of the migration's own code. `unbrought` has the details that the source hides. */
+export async function assertEstate(node, http, port, unbrought = {}) {
   const get = async (path, query) => (await ok(http(`GET ${path}`, query))).json;
   assertHas(await get("/v1/console/namespaces", { show: "all", namespaceId: "dev" }), {
     namespaceShowName: "开发",
@@ -48,6 +52,7 @@ export async function assertEstate(node, http, port) {
   });
   assertHas(await get("/v1/cs/configs", { ...APP, show: "all" }), {
     ...DETAILS,
+    ...unbrought,
     content: CONTENT,
     configTags: "green,red",
   });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { AdminClient } from "muster-registry/admin";
 import { MusterClient } from "muster-registry/client";
+import { httpOf } from "../http/support.js";
 import { eventually } from "../support/eventually.js";
 import { startTestServer } from "../support/server.js";
 import { suite } from "../support/uvu.js";
@@ -88,6 +89,19 @@ test("a provider that moves with its address is not removed in its copy's place"
   assert.deepEqual(await listing(target, "moving"), ["1", "2"]);
 });
 
+test("a copy does not take the place of a disabled instance, which no list shows", async () => {
+  const own = { serviceName: "resting", ...at(1) };
+  await httpOf(target)("POST /v1/ns/instance", { ...own, enabled: false });
+  await clientOf(source).naming.register("resting", at(1));
+  await mirror();
+  const { enabled, metadata } = (await httpOf(target)("GET /v1/ns/instance", own)).json;
+  assert.deepEqual([enabled, metadata], [false, {}]);
+});
+
+test("a source that turns out to be the target is refused", async () => {
+  await assert.rejects(mirror({}, target, target), /leads to the same registry/);
+});
+
 test("mirrors that run side by side, or the other way round, make no copy of a copy", async () => {
   const provider = clientOf(source);
   await provider.naming.register("twice", at(1));
@@ -133,14 +147,19 @@ test("a side that is down, or back with nothing, does not empty the other", asyn
 
 test("copies are renewed while their side is down, and lapse once no mirror runs", async () => {
   const gone = await ownNode();
-  const mirrorOf = (namespace) => mirror({ holdMs: 5000, namespaces: [namespace] }, gone, target);
+  const mirrorOf = (namespace) =>
+    mirror({ holdMs: 5000, pollMs: NEVER_MS, namespaces: [namespace] }, gone, target);
   for (const namespace of ["renewed", "lapsing"]) {
     await clientOf(gone, { namespace }).naming.register("held", at(1));
     await (await mirrorOf(namespace)).stop();
   }
   await gone.kill();
   await (await mirrorOf("renewed")).told(/waiting for nacos/);
-  await lists(target, "held", [], "lapsing");
+  let lapsing;
+  await clientOf(target, { namespace: "lapsing" }).naming.subscribe("held", ({ instances }) => {
+    lapsing = instances;
+  });
+  await eventually(() => assert.deepEqual(lapsing, []));
   assert.deepEqual(await listing(target, "held", "renewed"), ["1 from nacos"]);
 });
 

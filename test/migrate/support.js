@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { follow } from "#src/migrate/follow.js";
-import { Site } from "#src/migrate/site.js";
-import { listedInstances } from "#src/migrate/site-services.js";
 import { eventually } from "../support/eventually.js";
 import { MUSTER } from "../support/process.js";
 
@@ -27,7 +27,7 @@ export async function startMirror(from, to, options = {}) {
     configs: "off",
     holdMs: 120_000,
     settleMs: 300,
-    pollMs: 50,
+    pollMs: 200,
     signal: stopping.signal,
     log: (line) => lines.push(line),
     ...options,
@@ -44,17 +44,29 @@ export async function startMirror(from, to, options = {}) {
   };
 }
 
+/** A Nacos of the given version. `answers` has, by route, what gives the JSON for a query. All else is a 404. */
+export async function startScriptedNacos(version, answers) {
+  const known = {
+    "/v1/console/server/state": () => ({ version }),
+    "/v1/console/namespaces": () => ({ code: 200, data: [{ namespace: "" }] }),
+    ...answers,
+  };
+  const server = createServer((request, response) => {
+    const { pathname, searchParams } = new URL(request.url, "http://127.0.0.1");
+    const answer = known[pathname.replace("/nacos", "")];
+    response.writeHead(answer ? 200 : 404).end(JSON.stringify(answer?.(Object.fromEntries(searchParams))));
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  return { address: `127.0.0.1:${server.address().port}` };
+}
+
 /** Each instance as "port" or "port from origin". */
-export async function listing({ address }, name, namespace = "public") {
-  const site = new Site({ address });
-  try {
-    await site.identify();
-    return (await listedInstances(site, { namespace, group: "DEFAULT_GROUP", name }))
-      .map(({ port, metadata }) => [port, metadata["muster.origin"]].filter(Boolean).join(" from "))
-      .sort();
-  } finally {
-    site.close();
-  }
+export async function listing({ address }, serviceName, namespaceId = "public") {
+  const query = new URLSearchParams({ serviceName, namespaceId });
+  const { hosts } = await (await fetch(`http://${address}/nacos/v1/ns/instance/list?${query}`)).json();
+  return hosts
+    .map(({ port, metadata }) => [port, metadata["muster.origin"]].filter(Boolean).join(" from "))
+    .sort();
 }
 
 export function lists(node, name, expected, namespace) {

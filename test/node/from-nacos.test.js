@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { test } from "uvu";
 import { withNacosSettings } from "#src/node/settings/from-nacos.js";
 import { eventually } from "../support/eventually.js";
-import { startProcess } from "../support/process.js";
+import { freePort, ServerProcess, startProcess } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
 
 const KEY = randomBytes(32).toString("base64");
@@ -89,6 +89,32 @@ test("the members come from one place, and from none when standalone", async () 
     /NACOS_APPLICATION_PORT must be a whole number/,
   );
   await assert.rejects(optionsOf({}, `${file}.missing`), /--nacos-properties cannot be read/);
+});
+
+test("a cluster without members is refused, and cluster.conf counts before the list", async () => {
+  await assert.rejects(withNacosSettings({}, { MODE: "cluster" }), /MODE=cluster asks for a cluster/);
+  const file = propertiesFile("nacos.member.list=10.0.0.9", "address.server.port=1");
+  const clusterConf = join(dirname(file), "cluster.conf");
+  writeFileSync(clusterConf, "10.0.0.1\n");
+  const mapped = await withNacosSettings({}, {}, file);
+  assert.deepEqual(
+    [mapped.options, ignoredBy(mapped)],
+    [{ clusterConf }, ["address.server.port", "nacos.member.list"]],
+  );
+});
+
+test("another program's MODE and the variables of Kubernetes's services are not Nacos's", async () => {
+  const link = "tcp://10.0.0.9:8848";
+  const variables = { MODE: "1", NACOS_PORT: link, NACOS_APPLICATION_PORT: link, NACOS_SERVERS: "10.0.0.1" };
+  const mapped = await withNacosSettings({}, variables);
+  assert.deepEqual([mapped.options, ignoredBy(mapped)], [{ members: ["10.0.0.1:8848"] }, []]);
+});
+
+test("a node that cannot start says what it took from Nacos's settings", async () => {
+  const port = await freePort();
+  const node = new ServerProcess({ port, env: { NACOS_SERVERS: `127.0.0.1:${port}` } }).spawn();
+  assert.equal(await node.exited, 1);
+  assert.match(node.output, /needs MUSTER_CLUSTER_SECRET.*took NACOS_SERVERS as --members/);
 });
 
 test("nothing of Nacos's turns login off, or brings in a published or unused key", async () => {

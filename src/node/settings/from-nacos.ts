@@ -45,7 +45,7 @@ const MEMBER_SOURCES = ["members", "clusterConf", "addressServer", "membersDns"]
 const NACOS_VARIABLE =
   /^(?:NACOS_|MYSQL_(?:SERVICE_|DATABASE_NUM$)|JVM_(?:X|M)|SPRING_(?:DATASOURCE|SQL_INIT)_PLATFORM$|(?:EMBEDDED_STORAGE|FUNCTION_MODE|TOMCAT_ACCESSLOG_ENABLED)$)/;
 /** Kubernetes sets these for every Service in the namespace, such as one named `nacos`. */
-const SERVICE_LINK = /^NACOS_(?:\w+_)?(?:SERVICE_(?:HOST|PORT\w*)|PORT_\d+_\w+)$/;
+const SERVICE_LINK = /^NACOS_(?:\w+_)?(?:SERVICE_(?:HOST|PORT\w*)=|PORT_\d+_\w+=|PORT=tcp:)/;
 
 const NO_COUNTERPART = "Muster has no such setting";
 const REASONS: [RegExp, string][] = [
@@ -162,18 +162,29 @@ function mapMembers(mapping: Mapping, port: number, file: string | undefined): s
   const conf =
     clusterConf && existsSync(clusterConf) ? { name: "cluster.conf", value: clusterConf } : undefined;
   const ignoreOthers = (kept: Entry | undefined, reason: string): void => {
-    for (const entry of [members, conf, domain]) if (entry !== kept) mapping.ignore(entry, reason);
+    for (const entry of [members, conf]) if (entry !== kept) mapping.ignore(entry, reason);
+    if (kept && kept === domain) return;
+    for (const entry of [domain, serverPort, path]) mapping.ignore(entry, reason);
   };
   const ours = MEMBER_SOURCES.find((name) => mapping.options[name] !== undefined);
   if (ours || isOn(standalone)) {
     ignoreOthers(undefined, ours ? `${flagOf(ours)} is given` : `${standalone?.name} says standalone`);
+    if (ours && isOn(standalone)) mapping.ignore(standalone, `${flagOf(ours)} is given`);
     return [];
   }
   const asksServer = lookup?.value.toLowerCase() === "address-server";
   if (asksServer && !domain)
     throw new ServerError("cannot-start", `${lookup.name} needs address.server.domain`);
-  const source = asksServer ? domain : (members ?? conf ?? domain);
-  ignoreOthers(source, `${source?.name} gives the members`);
+  // Nacos reads its list only where there is no cluster.conf, and its image writes that from NACOS_SERVERS.
+  const listed = members?.name === "NACOS_SERVERS" ? members : (conf ?? members);
+  const source = asksServer ? domain : (listed ?? domain);
+  // Each node would run by itself, with configs of its own.
+  if (standalone && !source)
+    throw new ServerError(
+      "cannot-start",
+      `${standalone.name}=${standalone.value} asks for a cluster, but nothing names its members: give ${flagOf("members")} or ${flagOf("membersDns")}, or MODE=standalone`,
+    );
+  ignoreOthers(source, source ? `${source.name} gives the members` : "no address server is named");
   if (source === conf) mapping.set("clusterConf", conf);
   else if (source === domain) {
     const url = `http://${domain?.value}:${serverPort?.value ?? 8080}${path?.value ?? "/nacos/serverlist"}`;
@@ -213,7 +224,10 @@ export async function withNacosSettings(
   const known = new Set(Object.values(NAMES).flatMap((names) => names.split(" ")));
   const entries = Object.entries(variables)
     .map(([name, value = ""]) => ({ name, value: value.trim() }))
-    .filter(({ name }) => known.has(name) || (NACOS_VARIABLE.test(name) && !SERVICE_LINK.test(name)));
+    .filter(({ name, value }) => !SERVICE_LINK.test(`${name}=${value}`))
+    .filter(({ name }) => known.has(name) || NACOS_VARIABLE.test(name))
+    // Other programs have a MODE too.
+    .filter(({ name, value }) => name !== "MODE" || /^(?:standalone|cluster)$/i.test(value));
   const mapping = new Mapping(own, [...entries, ...(file ? await propertiesIn(file, variables) : [])]);
   for (const name of AS_THEY_ARE) mapping.set(name, mapping.take(NAMES[name]));
   mapLogin(mapping);
