@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { Argument, Command } from "commander";
-import { AdminError } from "../client/admin/index.js";
+import { type AdminClient, AdminError } from "../client/admin/index.js";
 import type { Permission } from "../model/access.js";
 import { adminOf } from "./admin.js";
 import { type Flags, printDone, printList, verb } from "./everyday.js";
@@ -28,6 +28,19 @@ async function list(flags: Flags): Promise<void> {
     ROLES: (user) => user.roles.join(" "),
     PERMISSIONS: (user) => user.permissions.map(({ resource, action }) => `${resource}=${action}`).join(" "),
   });
+}
+
+/** The server answers "ok" to revoking `w` from a role that was granted `rw`, and which can then still write. */
+async function requireGranted(
+  access: AdminClient["access"],
+  { role, resource, action }: Permission,
+): Promise<void> {
+  const own = (await access.permissions()).filter((held) => held.role === role);
+  if (own.some((held) => held.resource === resource && held.action === action)) return;
+  const listed = own.map((held) => `${held.action} on ${held.resource}`).join(", ");
+  throw AdminError.notFound(
+    `${role} was not granted ${action} on ${resource}; it has ${listed || "nothing"}`,
+  );
 }
 
 export function userCommand(): Command {
@@ -72,7 +85,9 @@ export function userCommand(): Command {
     verb(command, `${name} <role> <resource>`, description)
       .addArgument(new Argument("<action>").choices(["r", "w", "rw"]))
       .action(async (role: string, resource: string, action: Permission["action"], flags: Flags) => {
-        await adminOf(flags).access[method]({ role, resource, action });
+        const { access } = adminOf(flags);
+        if (name === "revoke") await requireGranted(access, { role, resource, action });
+        await access[method]({ role, resource, action });
         printDone(flags, `Role ${role} ${outcome} ${action} on ${resource}.`);
       });
   }

@@ -22,6 +22,9 @@ const RENEW_AFTER = 0.8;
 /** Checking a password is slow on purpose, so a stream of refusals must not become a stream of logins. */
 const BETWEEN_LOGINS_MS = 1000;
 
+/** Nacos 2.5 tells of a wrong name with status 500, which must not pass for an outage. */
+const UNKNOWN_USER = /^caused: User .* not found/;
+
 function tokenIn(text: string): Token | undefined {
   try {
     const { accessToken, tokenTtl } = JSON.parse(text);
@@ -78,7 +81,7 @@ export class Login {
     const { status, text } = await askHttp(url, { timeoutMs, tls, signal, form: { username, password } });
     const token = status === 200 ? tokenIn(text) : undefined;
     if (!token) {
-      const code = status >= 500 || status === 429 ? "unreachable" : "login";
+      const code = (status >= 500 && !UNKNOWN_USER.test(text)) || status === 429 ? "unreachable" : "login";
       throw new ClientError(code, `${url} did not log ${username} in (${status}): ${text.slice(0, 200)}`);
     }
     this.#token = token;

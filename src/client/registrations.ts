@@ -16,6 +16,12 @@ interface Change {
   reject(error: unknown): void;
 }
 
+function edited(before: Slot | undefined, changes: Change[]): Slot {
+  const slot = new Map(before);
+  for (const { edit } of changes) edit(slot);
+  return slot;
+}
+
 /** The ephemeral instances that this client wants listed. A server holds them only for one connection. */
 export class Registrations {
   readonly #slots = new Map<Key, Slot>();
@@ -64,26 +70,32 @@ export class Registrations {
     return new Promise((resolve, reject) => this.#waiting.get(key)?.push({ edit, resolve, reject }));
   }
 
-  /** An invalid change refuses the whole request, and is found by halving. */
+  /**
+   * One invalid instance refuses a whole request, and is found by halving. That stops at any other failure,
+   * so a change is blamed only when all else in its request has been confirmed.
+   */
   async #settle(key: Key, changes: Change[], deadlineMs: number): Promise<void> {
-    try {
-      const outcome = await this.#apply(key, changes, deadlineMs);
-      for (const { resolve } of changes) resolve(outcome);
-    } catch (error) {
-      if (changes.length > 1 && isInvalid(error)) {
-        const half = changes.length >> 1;
-        await this.#settle(key, changes.slice(0, half), deadlineMs);
-        await this.#settle(key, changes.slice(half), deadlineMs);
-      } else {
-        for (const { reject } of changes) reject(error);
+    const parts = [changes];
+    for (let part = parts.shift(); part; part = parts.shift()) {
+      try {
+        const outcome = await this.#apply(key, part, deadlineMs);
+        const unsent = outcome === "deferred" ? parts.splice(0).flat() : [];
+        if (unsent.length > 0) this.#slots.set(key, edited(this.#slots.get(key), unsent));
+        for (const { resolve } of [...part, ...unsent]) resolve(outcome);
+      } catch (error) {
+        const suspects = isInvalid(error)
+          ? [...this.#takeDeferred(key), ...part]
+          : [...part, ...parts.splice(0).flat()];
+        const half = isInvalid(error) ? suspects.length >> 1 : 0;
+        if (half > 0) parts.unshift(suspects.slice(0, half), suspects.slice(half));
+        else for (const { reject } of suspects) reject(error);
       }
     }
   }
 
   async #apply(key: Key, changes: Change[], deadlineMs: number): Promise<Outcome> {
     const before = this.#slots.get(key);
-    const slot = new Map(before);
-    for (const { edit } of changes) edit(slot);
+    const slot = edited(before, changes);
     if (!before && slot.size === 0) return "done";
     // Stored before sending, so that a connection which opens meanwhile redoes it too.
     this.#slots.set(key, slot);
@@ -109,34 +121,35 @@ export class Registrations {
       await this.#write(key, slot, undefined, {});
       this.#confirm(key, slot);
     } catch (error) {
-      if (!isInvalid(error) || !(await this.#weed(key, slot))) throw error;
+      const deferred = isInvalid(error) ? this.#takeDeferred(key) : [];
+      if (deferred.length === 0) throw error;
+      await this.#settle(key, deferred, this.context.link.deadline());
+      this.#redo.mark(key);
     }
   }
 
   /**
-   * One invalid instance among the deferred would keep all the others unlisted for good. So the deferred
-   * ones are taken out, and added again as if a server had been there. Returns whether there were any.
+   * Takes the instances that no server has confirmed out of the slot, as changes to be made again.
+   * An invalid one among them would otherwise keep all the others unlisted for good.
    */
-  async #weed(key: Key, slot: Slot): Promise<boolean> {
-    const { link } = this.context;
-    const confirmed = this.#confirmed.get(key);
-    const deferred = [...slot].filter(([address, instance]) => confirmed?.get(address) !== instance);
-    if (deferred.length === 0) return false;
-    const kept = new Map([...(confirmed ?? [])].filter(([address]) => slot.has(address)));
-    this.#slots.set(key, kept);
-    const changes = deferred.map(
-      ([address, instance]): Change => ({
-        edit: (edited) => void edited.set(address, instance),
+  #takeDeferred(key: Key): Change[] {
+    const slot: Slot = this.#slots.get(key) ?? new Map();
+    const confirmed: Slot = this.#confirmed.get(key) ?? new Map();
+    const deferred = [...slot].filter(([address, instance]) => confirmed.get(address) !== instance);
+    if (deferred.length > 0)
+      this.#slots.set(key, new Map([...confirmed].filter(([address]) => slot.has(address))));
+    return deferred.map(([address, instance]) => {
+      const change: Change = {
+        edit: (next) => void next.set(address, instance),
         resolve: () => {},
         reject: (error) => {
-          if (isInvalid(error)) link.settings.warn(`gave up registering ${address} in ${key}`, error);
-          else this.#slots.set(key, new Map(this.#slots.get(key)).set(address, instance));
+          if (isInvalid(error))
+            this.context.link.settings.warn(`gave up registering ${address} in ${key}`, error);
+          else this.#slots.set(key, edited(this.#slots.get(key), [change]));
         },
-      }),
-    );
-    await this.#settle(key, changes, link.deadline());
-    this.#redo.mark(key);
-    return true;
+      };
+      return change;
+    });
   }
 
   #confirm(key: Key, slot: Slot): void {

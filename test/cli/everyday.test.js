@@ -193,6 +193,9 @@ test("a user gets what is granted, and exit codes tell failures apart", async ()
   const env = { MUSTER_USERNAME: "ada", MUSTER_PASSWORD: "a long password" };
   await exits(3, "config get absent", { env });
   await exits(4, "config delete absent", { env });
+  await ok("user grant readers prod:*:* rw");
+  assert.match(await exits(3, "user revoke readers prod:*:* w"), "rw on prod:*:*");
+  await ok("user revoke readers prod:*:* rw");
   await exits(5, `config list --address 127.0.0.1:${await freePort()}`);
 });
 

@@ -58,6 +58,20 @@ test("an invalid instance that was deferred keeps no other from being listed", a
   assert.match(warnings.join(), "gave up registering 127.0.0.1#70000");
 });
 
+test("an invalid instance that was deferred fails no later call", async () => {
+  const { address, held } = await serveSlot();
+  const { naming } = newClient({ servers: address, timeoutMs: 600 });
+  held.isDown = true;
+  const first = naming.register("web", [at(1), at(70_000)]);
+  await eventually(() => assert.ok(held.writes > 2));
+  // Its turn comes as the first gives up, and so before the redo's.
+  const later = naming.register("web", at(2));
+  assert.is(await first, "deferred");
+  held.isDown = false;
+  await later;
+  await becomes(() => held.ports, [1, 2]);
+});
+
 test("registrations made together share a request, and an invalid one fails alone", async () => {
   const { address, held } = await serveSlot();
   const { naming } = newClient({ servers: address, timeoutMs: 60_000 });
@@ -77,6 +91,13 @@ test("a registration that is deferred because the login cannot be reached is war
   const { naming, warnings } = newClient({ servers: address, username: "a", password: "p", timeoutMs: 300 });
   assert.is(await naming.register("web", at(1)), "deferred");
   await eventually(() => assert.match(warnings.join(), /could not register in .*did not log a in \(502\)/));
+});
+
+test("a user name that Nacos does not know is a failed login, though its status is 500", async () => {
+  const { address } = await serve();
+  await serveHttp(() => [500, "caused: User a not found;"], Number(address.split(":")[1]));
+  const { naming } = newClient({ servers: address, username: "a", password: "p" });
+  assert.is((await failure(naming.register("web", at(1)))).code, "login");
 });
 
 test("the last reply of a node whose clock is ahead does not hide the lists of the next", async () => {
