@@ -203,7 +203,7 @@ test("a fuzzy watch of services hears of those that exist, come and go", async (
     provider.connection.request("InstanceRequest", { ...service, type, serviceName });
   const news = () =>
     watcher.pushes.map(({ type, body }) => {
-      const [{ serviceKey, changedType }] = body.contexts ?? [body];
+      const { serviceKey, changedType } = body.contexts?.[0] ?? body;
       return [type, body.syncType, serviceKey, changedType].join(" ").trim();
     });
   const heard = (count) => eventually(() => assert.equal(watcher.pushes.length, count));
