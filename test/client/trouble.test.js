@@ -21,10 +21,11 @@ const listOf = (hosts, lastRefTime) => [
 
 /** Keeps one slot, and refuses all of a request that holds a port past 65535. */
 async function serveSlot() {
-  const held = { ports: [], isDown: false, writes: 0 };
+  const held = { ports: [], isDown: false, isSilent: false, writes: 0 };
   const write = ({ body }) => {
     const given = body.type === "deregisterInstance" ? [] : ports(body.instances ?? [body.instance]);
     held.writes++;
+    if (held.isSilent) return undefined;
     if (held.isDown) return ["ErrorResponse", refusal(503)];
     if (given.at(-1) > 65_535) return ["ErrorResponse", refusal(400)];
     held.ports = given;
@@ -61,15 +62,16 @@ test("an invalid instance that was deferred keeps no other from being listed", a
 test("an invalid instance that was deferred fails no later call", async () => {
   const { address, held } = await serveSlot();
   const { naming } = newClient({ servers: address, timeoutMs: 600 });
-  held.isDown = true;
-  const first = naming.register("web", [at(1), at(70_000)]);
-  await eventually(() => assert.ok(held.writes > 2));
-  // Its turn comes as the first gives up, and so before the redo's.
-  const later = naming.register("web", at(2));
+  await naming.register("web", at(1));
+  held.isSilent = true;
+  const first = naming.register("web", [at(2), at(70_000)]);
+  // So that the later call has time left when its turn comes, which is before the redo's.
+  await sleep(300);
+  const later = naming.register("web", at(3));
   assert.is(await first, "deferred");
-  held.isDown = false;
+  held.isSilent = false;
   await later;
-  await becomes(() => held.ports, [1, 2]);
+  await becomes(() => held.ports, [1, 2, 3]);
 });
 
 test("registrations made together share a request, and an invalid one fails alone", async () => {
