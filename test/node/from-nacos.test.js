@@ -41,10 +41,9 @@ test("a properties file gives the port, the path, the members and the login", as
     advertise: "10.0.0.1:8858",
     members: ["10.0.0.1:8858", "10.0.0.2:8858"],
     auth: "on",
-    nacosTokenKey: KEY,
     tokenTtlSeconds: 600,
   });
-  assert.deepEqual(ignoredBy(mapped), ["db.url.0"]);
+  assert.deepEqual(ignoredBy(mapped), ["db.url.0", "nacos.core.auth.default.token.secret.key"]);
 });
 
 test("our settings win over the image's variables, and those over the file", async () => {
@@ -117,12 +116,11 @@ test("a node that cannot start says what it took from Nacos's settings", async (
   assert.match(node.output, /needs MUSTER_CLUSTER_SECRET.*took NACOS_SERVERS as --members/);
 });
 
-test("nothing of Nacos's turns login off, or brings in a published or unused key", async () => {
+test("nothing of Nacos's turns login off, or lets its tokens in", async () => {
   const off = await withNacosSettings({}, { NACOS_AUTH_ENABLE: "false", NACOS_AUTH_TOKEN: KEY });
   assert.deepEqual([off.options, ignoredBy(off)], [{}, ["NACOS_AUTH_ENABLE", "NACOS_AUTH_TOKEN"]]);
-  const NACOS_AUTH_TOKEN = "VGhpc0lzTXlDdXN0b21TZWNyZXRLZXkwMTIzNDU2Nzg=";
-  const published = await withNacosSettings({}, { NACOS_AUTH_ENABLE: "true", NACOS_AUTH_TOKEN });
-  assert.deepEqual([published.options, ignoredBy(published)], [{ auth: "on" }, ["NACOS_AUTH_TOKEN"]]);
+  const on = await withNacosSettings({}, { NACOS_AUTH_ENABLE: "true", NACOS_AUTH_TOKEN: KEY });
+  assert.deepEqual([on.options, ignoredBy(on)], [{ auth: "on" }, ["NACOS_AUTH_TOKEN"]]);
 });
 
 test("a node names at start-up what it ignores, and never a value", async () => {

@@ -146,11 +146,8 @@ function mapLogin(mapping: Mapping): void {
   const [auth, key] = [mapping.take(NAMES.auth), mapping.take(NAMES.key)];
   if (isOn(auth)) mapping.set("auth", auth, "on");
   else mapping.ignore(auth, `only ${flagOf("auth")} off turns login off`);
-  // With login off, the image asks for a key all the same, so it is often one from a tutorial.
-  if (!isOn(auth)) mapping.ignore(key, "Nacos's login is off");
-  else if (key && SETTINGS.nacosTokenKey.kind.read(key.value) !== undefined)
-    mapping.set("nacosTokenKey", key);
-  else mapping.ignore(key, "the key is a published one or too short, so Nacos's tokens are refused");
+  // A file that is carried over stays for good, and with it whoever can log in to Nacos would have a way in.
+  mapping.ignore(key, `only ${variableOf("nacosTokenKey")} lets Nacos's tokens in`);
 }
 
 /** Returns the members, where Nacos's settings list them. */
