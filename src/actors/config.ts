@@ -74,8 +74,8 @@ export class ConfigActor {
       versions: (key, reply) =>
         reply.ok(rows.get("heads", key)?.versions.map(({ details: _details, ...served }) => served) ?? []),
       content: (contentId, reply) => reply.ok(rows.get("contents", contentId)),
-      search: ({ filter, range }, reply) =>
-        this.scans.run((frozen) => queries.search(frozen, filter, range), reply),
+      search: ({ filter, range, countTo }, reply) =>
+        this.scans.run((frozen) => queries.search(frozen, filter, range, countTo), reply),
       describe: ({ configs, withContent }, reply) => reply.ok(queries.describe(rows, configs, withContent)),
       grays: ({ key, contentOf }, reply) => reply.ok(queries.grayItems(rows, key, contentOf)),
       history: ({ key, range }, reply) => reply.ok(queries.historyPage(rows, key, range)),

@@ -12,7 +12,13 @@ import {
   type Version,
   versionNamed,
 } from "../model/config.js";
-import type { ConfigWrite, ImportPolicy, Refusal } from "../model/config-commands.js";
+import {
+  type ConfigCommandBody,
+  type ConfigWrite,
+  type ImportPolicy,
+  NO_VERSION,
+  type Refusal,
+} from "../model/config-commands.js";
 import { freeTextBytes, type History } from "./history.js";
 import type { Namespaces } from "./namespaces.js";
 import { contentOf, type Head, totalsOf } from "./rows.js";
@@ -49,13 +55,26 @@ function refuse(code: Refusal["code"], key: ConfigKey, reason: string): Refusal 
   return { code, message: `${describe(key)} ${reason}` };
 }
 
+function refusalUnless(
+  md5: string | undefined,
+  key: ConfigKey,
+  version: Version | undefined,
+): Refusal | undefined {
+  if (md5 === undefined || md5 === (version?.md5 ?? NO_VERSION)) return undefined;
+  return refuse("conflict", key, `has changed: its MD5 is not ${quote(md5)}`);
+}
+
 function refusalOf(write: Omit<ConfigWrite, "content">, versions: Version[]): Refusal | undefined {
-  const current = versionNamed(versions, write.gray && grayName(write.gray));
-  if (current && write.ifAbsent) return refuse("conflict", write.key, "exists already");
-  if (current && write.casMd5 && write.casMd5 !== current.md5) {
-    return refuse("conflict", write.key, `has changed: its MD5 is not ${quote(write.casMd5)}`);
-  }
-  if (!current && write.gray && versions.filter(({ gray }) => gray).length >= MAX_GRAY_VERSIONS) {
+  const name = write.gray && grayName(write.gray);
+  const current = versionNamed(versions, name);
+  if (current && write.ifAbsent)
+    return refuse(
+      "conflict",
+      write.key,
+      name ? `has a gray version ${quote(name)} already` : "exists already",
+    );
+  if (current) return refusalUnless(write.casMd5 || undefined, write.key, current);
+  if (write.gray && versions.filter(({ gray }) => gray).length >= MAX_GRAY_VERSIONS) {
     return refuse("conflict", write.key, `has ${MAX_GRAY_VERSIONS} gray versions, which is the limit`);
   }
   return undefined;
@@ -99,24 +118,30 @@ export class Configs {
     }
   }
 
-  promote(key: ConfigKey, gray: string, origin: Origin): Refusal | undefined {
+  promote({ key, gray, replaces, grayMd5, origin }: ConfigCommandBody<"promote">): Refusal | undefined {
     const head = this.tables.get("heads", key);
     const promoted = head && versionNamed(head.versions, gray);
     if (!promoted) return refuse("not-found", key, `has no gray version ${quote(gray)}`);
+    const before = versionNamed(head.versions);
+    const refusal = refusalUnless(replaces, key, before) ?? refusalUnless(grayMd5, key, promoted);
+    if (refusal) return refusal;
     const { gray: _rule, ...version } = promoted;
     const after = { ...version, modifiedMs: origin.timeMs };
-    this.replace(head, { key, origin, before: versionNamed(head.versions), after });
+    this.replace(head, { key, origin, before, after });
     this.remove(key, gray, origin);
     return undefined;
   }
 
-  rollback(key: ConfigKey, revisionId: number, to: "before" | "after", origin: Origin): Refusal | undefined {
+  rollback({ key, revisionId, to, replaces, origin }: ConfigCommandBody<"rollback">): Refusal | undefined {
     const revision = this.tables.get("revisions", revisionId);
     if (revision?.key !== key) return refuse("not-found", key, `has no revision ${revisionId}`);
+    const rule = (revision.before ?? revision.after)?.gray;
+    const name = rule && grayName(rule);
+    const overtaken = refusalUnless(replaces, key, versionNamed(this.versionsOf(key), name));
+    if (overtaken) return overtaken;
     const target = revision[to];
     if (!target) {
-      const rule = (revision.before ?? revision.after)?.gray;
-      this.remove(key, rule && grayName(rule), origin);
+      this.remove(key, name, origin);
       return undefined;
     }
     const write = { ...target, key, content: contentOf(this.tables, target) };

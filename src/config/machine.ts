@@ -52,8 +52,8 @@ export class ConfigMachine implements StateMachine<ConfigCommand, unknown, Row> 
       remove({ keys, gray, origin }): undefined {
         for (const key of keys) configs.remove(key, gray, origin);
       },
-      promote: ({ key, gray, origin }) => configs.promote(key, gray, origin),
-      rollback: ({ key, revisionId, to, origin }) => configs.rollback(key, revisionId, to, origin),
+      promote: (body) => configs.promote(body),
+      rollback: (body) => configs.rollback(body),
       setRetention(given): Retention {
         const totals = totalsOf(tables);
         const retention = {

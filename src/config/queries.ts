@@ -1,3 +1,4 @@
+import { listing } from "../model/access.js";
 import { allowsOf } from "../model/access-grants.js";
 import {
   type ConfigFilter,
@@ -147,7 +148,7 @@ function* wholePage(
   return { totalCount, items: isNearEnd ? items.reverse() : items };
 }
 
-/** Configs that match, ordered by group and then data id. It counts no further than `countTo`. */
+/** Configs that match, ordered by group and then data id. Once the page is full, it may stop counting at `countTo`. */
 export function* search(
   rows: FrozenTables,
   filter: ConfigFilter,
@@ -155,7 +156,9 @@ export function* search(
   countTo = Number.POSITIVE_INFINITY,
 ): Scan<Page<ConfigKey>> {
   const { wildcards, appName, tags, types, content } = filter;
-  if (!(filter.group || filter.dataId || filter.grants || appName || tags || types || content))
+  const allows = allowsOf(filter.grants);
+  const readsAll = allows({ ...listing("config", filter.namespace), action: "read" });
+  if (readsAll && !(filter.group || filter.dataId || appName || tags || types || content))
     return yield* wholePage(rows, filter.namespace, { offset, limit });
   const groupMatches = nameMatcher(filter.group, wildcards);
   const dataIdMatches = nameMatcher(filter.dataId, wildcards);
@@ -167,14 +170,18 @@ export function* search(
     (pieces.length === 0 || containsInOrder<Buffer>(contentOf(rows, version), pieces));
 
   const page: Page<ConfigKey> = { totalCount: 0, items: [] };
-  const allows = allowsOf(filter.grants);
+  const enough = Math.max(countTo, offset + limit);
   const prefix = keyPrefix(filter);
   for (const key of rows.keys("heads", prefix)) {
-    if (!key.startsWith(prefix) || page.totalCount >= countTo) break;
+    if (!key.startsWith(prefix) || page.totalCount >= enough) break;
     yield;
     const { namespace, group, dataId } = configName(key);
     if (!groupMatches(group) || !dataIdMatches(dataId)) continue;
-    if (!allows({ action: "read", resource: { kind: "config", namespace, group, name: dataId } })) continue;
+    if (
+      !readsAll &&
+      !allows({ action: "read", resource: { kind: "config", namespace, group, name: dataId } })
+    )
+      continue;
     const main = versionNamed((rows.get("heads", key) as Head).versions);
     if (!main || !versionMatches(main)) continue;
     if (page.totalCount++ >= offset && page.items.length < limit) page.items.push(key);

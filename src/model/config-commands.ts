@@ -16,6 +16,9 @@ export interface ConfigWrite {
   ifAbsent?: boolean;
 }
 
+/** As the MD5 that a rollback or a promotion `replaces`, it says that there must be no such version. */
+export const NO_VERSION = "none";
+
 export type ImportPolicy = "abort" | "skip" | "overwrite";
 
 export interface Refusal {
@@ -31,11 +34,20 @@ export interface ConfigCommands {
   import(body: { writes: ConfigWrite[]; policy: ImportPolicy; origin: Origin }): boolean[];
   /** Removes one gray version of each config or, with none named, all its versions. */
   remove(body: { keys: ConfigKey[]; gray?: string; origin: Origin }): undefined;
-  promote(body: { key: ConfigKey; gray: string; origin: Origin }): Refusal | undefined;
+  /** If given, `replaces` must be the MD5 of the main version, and `grayMd5` that of the gray one. */
+  promote(body: {
+    key: ConfigKey;
+    gray: string;
+    replaces?: string | undefined;
+    grayMd5?: string | undefined;
+    origin: Origin;
+  }): Refusal | undefined;
+  /** If given, `replaces` must be the MD5 of the version that the revision is about. */
   rollback(body: {
     key: ConfigKey;
     revisionId: number;
     to: "before" | "after";
+    replaces?: string | undefined;
     origin: Origin;
   }): Refusal | undefined;
   setRetention(body: Partial<Retention>): Retention;

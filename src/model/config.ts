@@ -20,8 +20,14 @@ export function configKey({ namespace, group, dataId }: ConfigName): ConfigKey {
 }
 
 export function configName(key: ConfigKey): ConfigName {
-  const [namespace, group, dataId] = key.split("+") as [string, string, string];
-  return { namespace, group, dataId };
+  // A search does this for every key, and `split` takes several times as long.
+  const first = key.indexOf("+");
+  const second = key.indexOf("+", first + 1);
+  return {
+    namespace: key.slice(0, first),
+    group: key.slice(first + 1, second),
+    dataId: key.slice(second + 1),
+  };
 }
 
 /** Who made a change, from where and when. */

@@ -4,7 +4,7 @@ import type { Host } from "./instance.js";
 import type { NodeId } from "./member.js";
 import type { Namespace } from "./namespace.js";
 import type { ServiceDetail } from "./naming-views.js";
-import type { ClusterSettings } from "./service-settings.js";
+import type { ClusterEdit } from "./service-settings.js";
 
 /* What the web console asks that no route of Nacos answers. */
 
@@ -29,8 +29,8 @@ export function hostState({ enabled, healthy }: Host): HostState {
 }
 
 export interface ServiceOverview extends Omit<ServiceDetail, "hosts" | "clusters"> {
-  /** The password of a MySQL check is left empty. */
-  clusters: (ClusterSettings & { hostCount: number })[];
+  /** The password of a MySQL check is left out, so a cluster can be sent back as it is. */
+  clusters: (ClusterEdit & { hostCount: number })[];
   /** Of all its hosts. */
   counts: Record<HostState, number>;
   reachedProtection: boolean;

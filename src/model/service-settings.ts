@@ -27,6 +27,16 @@ export type HealthChecker =
     }
   | { readonly type: "MYSQL"; readonly user: string; readonly pwd: string; readonly cmd: string };
 
+/** A MySQL check may leave out its password, to keep the stored one. */
+export type CheckerEdit =
+  | Exclude<HealthChecker, { type: "MYSQL" }>
+  | {
+      readonly type: "MYSQL";
+      readonly user: string;
+      readonly pwd?: string | null | undefined;
+      readonly cmd: string;
+    };
+
 export interface ClusterSettings {
   readonly name: string;
   readonly checker: HealthChecker;
@@ -34,6 +44,8 @@ export interface ClusterSettings {
   readonly useInstancePort: boolean;
   readonly metadataJson: string;
 }
+
+export type ClusterEdit = Omit<ClusterSettings, "checker"> & { readonly checker: CheckerEdit };
 
 export function defaultClusterSettings(name: string): ClusterSettings {
   return { name, checker: { type: "TCP" }, checkPort: 80, useInstancePort: true, metadataJson: "{}" };

@@ -66,14 +66,16 @@ export const searchConfigs = operation({
     ...filterFields,
     ...pageFields,
     pageSize: pageSizeUpTo(MAX_SEARCH_PAGE_SIZE),
+    countTo: optional(wholeNumber(1, Number.MAX_SAFE_INTEGER)),
     withContent,
   }),
   claims: onAllMatches,
-  async handle({ pageNo, pageSize, withContent, ...filter }, _caller, services, { grants }) {
+  async handle({ pageNo, pageSize, countTo, withContent, ...filter }, _caller, services, { grants }) {
     const configs = await currentConfigs(services);
     const { totalCount, items } = await configs.ask("search", {
       filter: { ...filter, grants },
       range: rangeOf({ pageNo, pageSize }),
+      countTo,
     });
     return { totalCount, pageNo, pageSize, items: present(await describeAll(configs, items, withContent)) };
   },

@@ -12,7 +12,7 @@ import {
   writeOf,
 } from "./config-fields.js";
 import { propose, throwIfRefused } from "./config-state.js";
-import { listOf, unsetAs } from "./fields.js";
+import { listOf, text, unsetAs } from "./fields.js";
 import { operation } from "./operation.js";
 
 /** One entry is applied in one go, so this bounds how long it can hold the state thread. */
@@ -80,15 +80,25 @@ export const removeConfigs = operation({
   },
 });
 
+const expectedMd5 = unsetAs(text(64), undefined);
+
 /** Makes a gray version the main one, in one step. */
 export const promoteGray = operation({
   name: "config.promote",
-  input: z.object({ ...nameFields, gray: grayVersionName.min(1), ...authorField }),
+  input: z.object({
+    ...nameFields,
+    gray: grayVersionName.min(1),
+    replaces: expectedMd5,
+    grayMd5: expectedMd5,
+    ...authorField,
+  }),
   claims: onConfig("write"),
   handle: (input, caller, services) =>
     propose(services, "promote", {
       key: configKey(input),
       gray: input.gray,
+      replaces: input.replaces,
+      grayMd5: input.grayMd5,
       origin: originOf(input, caller, services),
     }).then(throwIfRefused),
 });
@@ -100,13 +110,14 @@ export const rollBackConfig = operation({
     ...nameFields,
     revisionId: recordId,
     to: unsetAs(z.enum(["before", "after"], 'must be "before" or "after"'), "before"),
+    replaces: expectedMd5,
     ...authorField,
   }),
   claims: onConfig("write"),
   handle(input, caller, services) {
-    const { revisionId, to } = input;
+    const { revisionId, to, replaces } = input;
     const origin = originOf(input, caller, services);
-    return propose(services, "rollback", { key: configKey(input), revisionId, to, origin }).then(
+    return propose(services, "rollback", { key: configKey(input), revisionId, to, replaces, origin }).then(
       throwIfRefused,
     );
   },

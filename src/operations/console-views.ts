@@ -11,7 +11,7 @@ import {
   type ServiceOverview,
 } from "../model/console-views.js";
 import type { Host } from "../model/instance.js";
-import type { ClusterSettings } from "../model/service-settings.js";
+import type { ClusterEdit, ClusterSettings } from "../model/service-settings.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
 import type { Principal } from "./access-directory.js";
@@ -80,9 +80,9 @@ export const surveyNamespaces = operation({
       }),
 });
 
-function withoutPassword(cluster: ClusterSettings): ClusterSettings {
+function withoutPassword(cluster: ClusterSettings): ClusterEdit {
   const { checker } = cluster;
-  return checker.type === "MYSQL" ? { ...cluster, checker: { ...checker, pwd: "" } } : cluster;
+  return checker.type === "MYSQL" ? { ...cluster, checker: { ...checker, pwd: undefined } } : cluster;
 }
 
 export const surveyService = operation({

@@ -3,7 +3,7 @@ import { ServerError } from "../base/errors.js";
 import { ADMINISTER, INSPECT } from "../model/access.js";
 import { checkedHostOf, checkHeadersOf } from "../model/health-check.js";
 import { DEFAULT_CLUSTER } from "../model/instance.js";
-import type { HealthChecker } from "../model/service-settings.js";
+import type { CheckerEdit, HealthChecker } from "../model/service-settings.js";
 import { SWITCHES } from "../runtime/protocols/switches.js";
 import { isJsonObject } from "../wire/json-body.js";
 import { nothing, plainName, text, unsetAs, wholeNumber } from "./fields.js";
@@ -32,7 +32,7 @@ const headers = text(8192)
     "may not set Connection, Content-Length, Expect, Transfer-Encoding or Upgrade",
   );
 
-const healthChecker: z.ZodType<HealthChecker> = z.preprocess(
+const healthChecker: z.ZodType<CheckerEdit> = z.preprocess(
   (given) =>
     isJsonObject(given) && typeof given.type === "string"
       ? { ...given, type: given.type.toUpperCase() }
@@ -50,7 +50,7 @@ const healthChecker: z.ZodType<HealthChecker> = z.preprocess(
       z.object({
         type: z.literal("MYSQL"),
         user: text(128).min(1, "may not be empty"),
-        pwd: unsetAs(text(1024), ""),
+        pwd: text(1024).nullish(),
         cmd: text(4096).regex(/\S/, "may not be empty"),
       }),
     ],
@@ -63,6 +63,21 @@ export function checkProbeable(ip: string): void {
   if (checkedHostOf(ip) === undefined) {
     throw new ServerError("invalid", "ip of a persistent instance must be one IP address or host name");
   }
+}
+
+/**
+ * No route shows a password, so one that is left out is kept. It is kept only for the same user and statement,
+ * or whoever may edit the cluster could run any statement without knowing it.
+ */
+function withPassword(given: CheckerEdit, stored: HealthChecker | undefined): HealthChecker {
+  if (given.type !== "MYSQL") return given;
+  if (typeof given.pwd === "string" || stored?.type !== "MYSQL" || stored.pwd === "")
+    return { ...given, pwd: given.pwd ?? "" };
+  if (given.user === stored.user && given.cmd === stored.cmd) return stored;
+  throw new ServerError(
+    "invalid",
+    "the password (pwd) must be given again to change a MySQL check's user or statement",
+  );
 }
 
 export const setCluster = operation({
@@ -85,13 +100,14 @@ export const setCluster = operation({
     ),
   claims: onService("write"),
   async handle(input, _caller, services) {
-    await currentService(services, input);
+    const { clusters } = await currentService(services, input);
+    const stored = clusters.find(({ name }) => name === input.clusterName);
     await commit(services, {
       type: "set-cluster",
       service: keyOf(input),
       cluster: {
         name: input.clusterName,
-        checker: input.healthChecker,
+        checker: withPassword(input.healthChecker, stored?.checker),
         checkPort: input.checkPort,
         useInstancePort: input.useInstancePort4Check,
         metadataJson: input.metadata,

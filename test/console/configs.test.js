@@ -36,6 +36,7 @@ journey("a config is written, changed, deleted and brought back from its history
   await tab.submit("Publish");
   tab.expected.push("status of 404");
   await tab.click("Delete");
+  await tab.sees("public / DEFAULT_GROUP / page.html");
   await tab.submit("Delete");
   await tab.sees("There is no such config");
   await tab.click("History", "tab");
@@ -154,6 +155,62 @@ journey("a gray version reaches only its clients, and then everyone", async (con
   } finally {
     await client.close();
   }
+});
+
+journey(
+  "a gray version or a publish that comes while a dialog is open is not overwritten unseen",
+  async (context) => {
+    const { tab, admin } = context;
+    const id = configId("raced");
+    await open(context, "raced", "old");
+    await tab.edit(["Control+a"], "mine");
+    await tab.click("Review and publish");
+    await tab.dialog.getByText("Addresses").click();
+    await tab.dialog.getByRole("textbox", { name: "Addresses" }).fill("127.0.0.1");
+    await admin.configs.publishGray(id, { kind: "ips", ips: ["127.0.0.2"] }, { content: "theirs" });
+    tab.expected.push("status of 500", "status of 409");
+    await tab.click("Publish as gray");
+    await tab.sees("There is a gray version beta already");
+    assert.equal((await admin.configs.gray(id, "beta")).content, "theirs");
+    await tab.submit("Publish as gray");
+
+    const overtake = async (button, content) => {
+      await tab.dialog.getByRole("button", { name: button }).waitFor();
+      await admin.configs.publish(id, { content });
+      await tab.click(button);
+      await tab.sees("so nothing was changed");
+      await tab.submit("Cancel");
+      assert.equal(await contentOf(admin, "raced"), content);
+    };
+    await tab.click("Release to everyone: beta");
+    await overtake("Release to everyone", "urgent");
+    await tab.visit("/configs/view", {
+      name: "raced",
+      tab: "history",
+      change: (await admin.configs.history(id))[0].id,
+    });
+    await tab.main.locator(".cm-merge-b", { hasText: "urgent" }).waitFor();
+    await tab.click("Roll back to before");
+    await overtake("Roll back", "more urgent");
+  },
+);
+
+journey("a long search says that it stopped counting, and can be paged to its end", async ({ tab, http }) => {
+  const configs = Array.from({ length: 230 }, (_, at) => ({
+    ...configId(`c${at + 100}`, "long"),
+    content: "x",
+  }));
+  await http(
+    "POST /v3/muster/config/batch",
+    {},
+    { body: JSON.stringify(configs), headers: { "content-type": "application/json" } },
+  );
+  await tab.visit("/configs", { ns: "long", text: "x" });
+  await tab.sees("At least 220");
+  await tab.click("Page 11");
+  await tab.sees("230 in all");
+  await tab.click("Page 12");
+  await tab.row("c329").waitFor();
 });
 
 journey("configs are found, cloned, exported, deleted and imported again", async ({ tab, admin }) => {

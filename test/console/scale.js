@@ -43,6 +43,8 @@ const { services, configs } = new AdminClient({ address: node.address, timeoutMs
 const first = { namespaceId: "public", pageNo: 1, pageSize: 20 };
 const last = { ...first, pageNo: COUNT / first.pageSize };
 const large = { namespaceId: "public", groupName: "DEFAULT_GROUP", serviceName: "large" };
+/** The console counts this far on a first page. */
+const searched = { ...first, countTo: 220 };
 let added = 0;
 const lists = {
   "services, first page": () => services.search(first),
@@ -54,9 +56,10 @@ const lists = {
   "instances, one page": async () => (await services.overview(large, first)).hosts,
   "configs, first page": () => configs.search(first),
   "configs, last page": () => configs.search(last),
-  "configs, by name": () => configs.search({ ...first, dataId: "*777*" }),
-  "configs, by a filter that all pass": () => configs.search({ ...first, groupName: "*GROUP*" }),
-  "configs, by content": () => configs.search({ ...first, configDetail: "app-777" }),
+  "configs, by name": () => configs.search({ ...searched, dataId: "*777*" }),
+  "configs, by a filter that all pass": () => configs.search({ ...searched, groupName: "*GROUP*" }),
+  "configs, by a common content": () => configs.search({ ...searched, configDetail: "name=" }),
+  "configs, by a rare content": () => configs.search({ ...searched, configDetail: "app-777" }),
 };
 const results = {};
 const cpuMs = async () => 1000 * (await metric(node, "process_cpu_seconds_total"));

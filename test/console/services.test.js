@@ -100,6 +100,68 @@ journey("a persistent service is created, protected, emptied and deleted", async
   await assert.rejects(admin.services.describe(serviceId("db")), { isNotFound: true });
 });
 
+journey("a dialog leaves alone what somebody else changed while it was open", async ({ tab, admin }) => {
+  const { services } = admin;
+  const id = serviceId("shared");
+  await services.create(id, { metadata: { a: "1", b: "1" } });
+  await services.registerPersistent(id, { ip: "127.0.0.4", port: 1 }, { weight: 7 });
+  await tab.visit("/services/view", { name: "shared" });
+  await tab.click("Add a persistent instance");
+  await tab.fill({ "IP address or host name": "127.0.0.4", Port: "1" });
+  await tab.click("Create");
+  await tab.sees("an instance at this address already");
+  await tab.submit("Cancel");
+
+  await tab.click("Edit service");
+  await tab.fill({ "Value 1": "mine" });
+  await services.update(id, { metadata: { a: "1", c: "theirs" } });
+  await tab.submit("Save");
+  assert.deepEqual((await services.describe(id)).metadata, { a: "mine", c: "theirs" });
+
+  await tab.click(/^Clusters/, "tab");
+  await tab.click("Edit: DEFAULT");
+  await tab.click("Add an entry");
+  await tab.fill({ "Key 1": "zone", "Value 1": "a" });
+  const checker = { type: "MYSQL", user: "u", cmd: "select 1" };
+  const theirs = { name: "DEFAULT", checker, checkPort: 1, useInstancePort: false };
+  await services.setCluster(id, {
+    ...theirs,
+    checker: { ...checker, pwd: "secret" },
+    metadataJson: '{"rack":"1"}',
+  });
+  await tab.submit("Save");
+  const { clusters } = await services.overview(id, { pageNo: 1, pageSize: 1 });
+  assert.deepEqual(clusters, [{ ...theirs, metadataJson: '{"rack":"1","zone":"a"}', hostCount: 1 }]);
+
+  // Only a check that still has its password asks for it again.
+  await tab.row("MYSQL").waitFor();
+  await tab.click("Edit: DEFAULT");
+  await tab.fill({ "Port to check": "2" });
+  await tab.submit("Save");
+  await tab.click("Edit: DEFAULT");
+  await tab.fill({ Statement: "select 2" });
+  tab.expected.push("status of 400");
+  await tab.click("Save");
+  await tab.sees("must be given again");
+  await tab.fill({ Password: "secret" });
+  await tab.submit("Save");
+});
+
+journey(
+  "on a phone, a row's buttons are in sight and the closed menu is out of the keyboard's way",
+  async ({ tab, admin }) => {
+    await admin.services.registerPersistent(serviceId("phone"), { ip: "127.0.0.5", port: 1 });
+    await tab.page.setViewportSize({ width: 400, height: 800 });
+    await tab.visit("/services/view", { name: "phone" });
+    const { x, width } = await tab.control("button", "Deregister: 127.0.0.5:1").boundingBox();
+    assert.ok(x + width <= 400);
+    assert.equal(await tab.control("link", "Configs").count(), 0);
+    await tab.page.locator(".mantine-Burger-root").click();
+    await tab.click("Configs", "link");
+    await tab.control("heading", "Configs").waitFor();
+  },
+);
+
 journey("a search, a page and the language outlast a reload", async ({ tab, admin }) => {
   await Promise.all(
     Array.from({ length: 25 }, (_, at) => admin.services.create(serviceId(`many-${at + 10}`))),

@@ -12,6 +12,14 @@ async function load(name) {
 
 const { fromEditor, toEditor } = await load("endings");
 const { merge } = await load("merge");
+// The texts are chosen by what a browser has stored.
+globalThis.navigator ??= { language: "en" };
+Object.assign(globalThis, {
+  location: new URL("http://127.0.0.1/"),
+  localStorage: { getItem: () => "en" },
+  addEventListener() {},
+});
+const { checkXml } = await load("markup");
 const test = suite("the editor's text");
 
 const SEEDED = { seed: 7, numRuns: 2000 };
@@ -61,6 +69,39 @@ test("no change is lost in a text with more distinct lines than the diff has cha
   const yours = lines.with(3, lines[0xd800 + 3]);
   const { text } = merge(lines.join("\n"), yours.join("\n"), [...lines, "theirs"].join("\n"));
   assert.ok(text === [...yours, "theirs"].join("\n"));
+});
+
+test("XML that a parser would refuse is faulted where it goes wrong", () => {
+  // The mistake is at the caret.
+  const wrong = [
+    '<a url="x?b=1^&c=2"/>',
+    "<a>b ^& c</a>",
+    "<a>^&nbsp;</a>",
+    "<a>^&#xZ;</a>",
+    '<a b="1" ^b="2"/>',
+    '<a b=^"<"/>',
+    "<a/>\n^stray",
+    "<a/>^<b/>",
+    "<a>^<!-- b -- c --></a>",
+    "<a>^<!-- b ---></a>",
+    '\n^<?xml version="1.0"?><a/>',
+    "^<!-- nothing else -->",
+  ];
+  assert.deepEqual(
+    wrong.map((sample) => [sample, checkXml(sample.replace("^", ""))[0]?.at]),
+    wrong.map((sample) => [sample, sample.indexOf("^")]),
+  );
+  const right = [
+    '<?xml version="1.0"?>\n<?xml-stylesheet href="a"?>\n<!-- a - b -->\n<a b="&amp;>"><c b="1"/>&#10;&#xA;&lt;</a>\n',
+    "<a><![CDATA[b && c < d]]></a>",
+    '<!DOCTYPE a [\n<!ENTITY b "c">\n<!ENTITY d "e">\n]>\n<a>&b;</a>',
+    '<!DOCTYPE a SYSTEM "a.dtd"><a>&nbsp;[b]></a>',
+    "<配置 名='值'/>",
+  ];
+  assert.deepEqual(
+    right.flatMap((sample) => checkXml(sample).map((problem) => ({ sample, ...problem }))),
+    [],
+  );
 });
 
 test.run();

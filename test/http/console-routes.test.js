@@ -61,7 +61,9 @@ test("a service's instances are counted whole, and filtered, ordered and paged",
   assert.deepEqual(await ipsOf({ search: "zone=a", state: "serving" }), ["127.0.0.10"]);
   const { counts, clusters } = await services.overview(service, { ...FIRST, search: "nothing" });
   assert.deepEqual(counts, { serving: 1, unhealthy: 1, disabled: 1 });
-  assert.deepEqual(clusters, [{ ...cluster, checker: { ...checker, pwd: "" }, hostCount: 3 }]);
+  assert.deepEqual(clusters, [
+    { ...cluster, checker: { type: "MYSQL", user: "u", cmd: "select 1" }, hostCount: 3 },
+  ]);
   const troubled = await services.search({ namespaceId: "public", unhealthyOnly: true, ...FIRST });
   assert.deepEqual(
     troubled.items.map(({ name }) => name),
@@ -83,6 +85,68 @@ test("a page of all configs has the true total, and a gray version needs an audi
   );
   await assert.rejects(configs.create(named("b"), { content: "again" }), { isConflict: true });
   await assert.rejects(configs.publishGray(named("b"), { kind: "ips", ips: [] }, { content: "x" }), /needs/);
+});
+
+test("a search stops counting where it is told to, but never before its page is full", async (context) => {
+  const { configs } = clientOf(context.server, context.admin);
+  const namespaceId = "long";
+  for (const dataId of "abcdef")
+    await configs.create({ namespaceId, groupName: "G", dataId }, { content: "x" });
+  const found = async (client, query) => {
+    const { totalCount, items } = await client.search({ namespaceId, ...FIRST, ...query });
+    return [totalCount, items.map(({ dataId }) => dataId).join("")];
+  };
+  assert.deepEqual(await found(configs, { configDetail: "x", countTo: 3 }), [3, "ab"]);
+  assert.deepEqual(await found(configs, { configDetail: "x", countTo: 1, pageNo: 2 }), [4, "cd"]);
+  assert.deepEqual(await found(configs, { configDetail: "x", countTo: 9 }), [6, "ab"]);
+
+  // Whoever may read the whole namespace gets the count that it keeps, with no search.
+  const userWith = async (name, resource) =>
+    clientOf(context.server, await context.user(name, { [resource]: "r" })).configs;
+  assert.deepEqual(await found(await userWith("all", "long:*:config/*"), { countTo: 3 }), [6, "ab"]);
+  assert.deepEqual(await found(await userWith("one", "long:*:config/*c"), { countTo: 3 }), [1, "c"]);
+  assert.deepEqual(await found(await userWith("group", "long:H*:config/*"), {}), [0, ""]);
+});
+
+test("of rivals who create, promote or roll back from the same versions, one wins", async (context) => {
+  const { configs } = clientOf(context.server, context.admin);
+  const id = { namespaceId: "rivals", groupName: "G", dataId: "a" };
+  const onlyOne = async (changes) => {
+    const outcomes = await Promise.allSettled(changes);
+    assert.deepEqual(
+      outcomes.filter(({ reason }) => reason).map(({ reason }) => reason.isConflict),
+      [true],
+    );
+  };
+  await configs.create(id, { content: "first" });
+  const rules = [
+    { kind: "ips", ips: ["127.0.0.2"] },
+    { kind: "tag", tag: "t" },
+    { kind: "labels", name: "l", labels: [["a", "b"]] },
+  ];
+  for (const rule of rules)
+    await onlyOne(
+      [1, 2].map((rival) =>
+        configs.publishGray(id, rule, { content: rule.kind + rival, desc: "why", ifAbsent: true }),
+      ),
+    );
+  const [main, grays] = [await configs.get(id), await configs.grays(id)];
+  assert.deepEqual(
+    grays.map(({ desc }) => desc),
+    ["why", "why", "why"],
+  );
+
+  await assert.rejects(configs.promoteGray(id, "beta", { main, gray: grays[1] }), { isConflict: true });
+  await onlyOne(grays.slice(0, 2).map((gray) => configs.promoteGray(id, gray.grayName, { main, gray })));
+
+  const [promoted, history] = [await configs.get(id), await configs.history(id)];
+  const rollBack = (seen) => configs.rollBack(id, history.at(-1).id, "after", seen);
+  await assert.rejects(rollBack(null), { isConflict: true });
+  await onlyOne([rollBack(promoted), rollBack(promoted)]);
+  await configs.remove(id);
+  await assert.rejects(rollBack(main), { isConflict: true });
+  await rollBack(null);
+  assert.equal((await configs.get(id)).content, "first");
 });
 
 test("the stretches of a search pass each service once", () => {

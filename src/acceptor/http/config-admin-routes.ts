@@ -41,6 +41,7 @@ async function search(call: Call): Promise<object> {
     types: call.text("types") ?? call.text("type"),
     content: call.text("config_detail") ?? call.text("configDetail"),
     withContent: call.version < 3,
+    countTo: call.version === 3 ? call.number("countTo") : undefined,
     ...pageIn(call),
   });
   return page(found, (item) => itemShape(item, call.version));
@@ -88,7 +89,7 @@ export const CONFIG_ADMIN_ROUTES: Route[] = [
   {
     at: [`GET ${V3}/list`],
     summary: "Search configs, also by content",
-    takes: "namespaceId groupName dataId appName configTags type configDetail search pageNo pageSize",
+    takes: "namespaceId groupName dataId appName configTags type configDetail search pageNo pageSize countTo",
     serve: search,
   },
   {

@@ -23,6 +23,28 @@ export function authorIn(call: Call): string | undefined {
   return call.text("src_user") ?? call.text("srcUser");
 }
 
+/** Left out, a detail stays as it is. Sent empty, it is cleared. */
+export function publishInput(call: Call): object {
+  return {
+    ...configIn(call),
+    content: call.parameter("content"),
+    type: call.text("type"),
+    appName: call.parameter("appName"),
+    description: call.parameter("desc"),
+    configTags: call.parameter(SPELLING[call.version].configTags),
+    use: call.parameter("use"),
+    effect: call.parameter("effect"),
+    schema: call.parameter("schema"),
+    encryptedDataKey: call.text("encryptedDataKey"),
+    tag: call.text("tag"),
+    // Nacos reads these two from headers only. Ignoring such a parameter would release a beta to everyone.
+    betaIps: call.header("betaips") || call.text("betaIps"),
+    casMd5: call.header("casmd5") || call.text("casMd5"),
+    ifAbsent: call.boolean("ifAbsent"),
+    srcUser: authorIn(call),
+  };
+}
+
 export function idsIn(call: Call): number[] {
   return call.list("ids").map(Number);
 }

@@ -10,7 +10,7 @@ import {
 } from "../../operations/config-writes.js";
 import { isJsonObject, type JsonObject, parseJson } from "../../wire/json-body.js";
 import type { Call } from "./call.js";
-import { authorIn, configAnd, configIn } from "./config-parameters.js";
+import { authorIn, configAnd, configIn, publishInput } from "./config-parameters.js";
 import { detailShape } from "./config-shapes.js";
 import { badParameter } from "./failures.js";
 import { HTTP_LIMITS } from "./limits.js";
@@ -82,17 +82,17 @@ export const CONFIG_RELEASE_ROUTES: Route[] = [
   {
     at: [`POST ${OURS}/gray`],
     summary: "Publish a gray version for the connections that have certain labels",
-    takes: configAnd("name* labels* content* type encryptedDataKey casMd5 srcUser"),
+    takes: configAnd(
+      "name* labels* content* type appName desc configTags use effect schema encryptedDataKey casMd5 ifAbsent srcUser",
+    ),
     maxBodyBytes: HTTP_LIMITS.largeBodyBytes,
     failures: CONFLICT,
     async serve(call) {
       await call.run(publishConfig, {
-        ...changeIn(call),
+        ...publishInput(call),
+        betaIps: undefined,
+        tag: undefined,
         grayLabels: { name: call.text("name"), labels: labelsIn(call) },
-        content: call.parameter("content"),
-        type: call.text("type"),
-        encryptedDataKey: call.text("encryptedDataKey"),
-        casMd5: call.header("casmd5") || call.text("casMd5"),
       });
       return true;
     },
@@ -122,17 +122,31 @@ export const CONFIG_RELEASE_ROUTES: Route[] = [
   {
     at: [`POST ${OURS}/gray/promote`],
     summary: "Make a gray version the main one",
-    takes: configAnd("grayName* srcUser"),
-    serve: (call) => call.run(promoteGray, { ...changeIn(call), gray: grayIn(call) }).then(() => true),
+    takes: configAnd("grayName* replaces grayMd5 srcUser"),
+    failures: CONFLICT,
+    serve: (call) =>
+      call
+        .run(promoteGray, {
+          ...changeIn(call),
+          gray: grayIn(call),
+          replaces: call.text("replaces"),
+          grayMd5: call.text("grayMd5"),
+        })
+        .then(() => true),
   },
   {
     at: [`POST ${OURS}/rollback`],
     summary: "Restore what a history record replaced, or with `to=after` what it wrote",
-    takes: configAnd("nid* to srcUser"),
+    takes: configAnd("nid* to replaces srcUser"),
     failures: CONFLICT,
     serve: (call) =>
       call
-        .run(rollBackConfig, { ...changeIn(call), revisionId: call.number("nid"), to: call.text("to") })
+        .run(rollBackConfig, {
+          ...changeIn(call),
+          revisionId: call.number("nid"),
+          to: call.text("to"),
+          replaces: call.text("replaces"),
+        })
         .then(() => true),
   },
   {

@@ -4,7 +4,7 @@ import type { ServedConfig } from "../../operations/config-copies.js";
 import { publishConfig, removeConfig } from "../../operations/config-writes.js";
 import { decodeListens, encodeChanges, encodeChangesPlainly } from "../../wire/long-poll.js";
 import type { Call } from "./call.js";
-import { authorIn, configAnd, configIn, SPELLING } from "./config-parameters.js";
+import { authorIn, configAnd, configIn, publishInput, SPELLING } from "./config-parameters.js";
 import { badParameter, errorEnvelope } from "./failures.js";
 import { HTTP_LIMITS } from "./limits.js";
 import { ENVELOPE_OPENING, JSON_TEXT, Reply, TEXT } from "./reply.js";
@@ -50,27 +50,6 @@ function contentReply({ version, content }: ServedConfig): Reply {
 function query(call: Call): Promise<ServedConfig | undefined> {
   const { namespace, group, dataId } = configIn(call);
   return call.run(queryConfig, { namespace, group, dataId, tag: call.text("tag") });
-}
-
-/** Left out, a detail stays as it is. Sent empty, it is cleared. */
-function publishInput(call: Call): object {
-  return {
-    ...configIn(call),
-    content: call.parameter("content"),
-    type: call.text("type"),
-    appName: call.parameter("appName"),
-    description: call.parameter("desc"),
-    configTags: call.parameter(SPELLING[call.version].configTags),
-    use: call.parameter("use"),
-    effect: call.parameter("effect"),
-    schema: call.parameter("schema"),
-    encryptedDataKey: call.text("encryptedDataKey"),
-    tag: call.text("tag"),
-    // Nacos reads these two from headers only. Ignoring such a parameter would release a beta to everyone.
-    betaIps: call.header("betaips") || call.text("betaIps"),
-    casMd5: call.header("casmd5") || call.text("casMd5"),
-    srcUser: authorIn(call),
-  };
 }
 
 function holdMsOf(call: Call, timeout: string): number {
@@ -148,7 +127,7 @@ export const CONFIG_ROUTES: Route[] = [
     takes: (version) => {
       const { configTags, srcUser } = SPELLING[version];
       const details = `type appName desc ${configTags} ${srcUser} use effect schema encryptedDataKey`;
-      return configAnd(`content* ${details} tag betaIps casMd5`)(version);
+      return configAnd(`content* ${details} tag betaIps casMd5 ifAbsent`)(version);
     },
     maxBodyBytes: HTTP_LIMITS.largeBodyBytes,
     failures: { conflict: [500, "conflict"] },

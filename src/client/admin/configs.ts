@@ -1,4 +1,5 @@
 import type { GrayRule, Page } from "../../model/config.js";
+import { NO_VERSION } from "../../model/config-commands.js";
 import type { ConfigAudience } from "../../model/console-views.js";
 import { AdminError, type AdminHttp, jsonBody } from "./http.js";
 import { allPages, onePage, type PageRequest } from "./pages.js";
@@ -44,6 +45,8 @@ export interface ConfigQuery extends PageRequest {
   configTags?: string;
   type?: string;
   configDetail?: string;
+  /** A search may stop at this many matches, which is then its `totalCount`. The page is whole all the same. */
+  countTo?: number;
 }
 
 /** What becomes of a config that exists already. */
@@ -73,10 +76,19 @@ export interface Publication {
   encryptedDataKey?: string | undefined;
   /** Refuses the publish if the config exists with another md5. */
   casMd5?: string | undefined;
+  /** Refuses the publish if the version exists. */
+  ifAbsent?: boolean | undefined;
   /** Each of these three stays as it is unless given. An empty one is cleared. */
   desc?: string | undefined;
   appName?: string | undefined;
   configTags?: string | undefined;
+}
+
+/** A version as the caller last saw it, or null if there was none. */
+type Seen = { md5: string } | null;
+
+function md5Of(seen: Seen | undefined): string | undefined {
+  return seen === null ? NO_VERSION : seen?.md5;
 }
 
 /** The API sends ids as text. */
@@ -160,9 +172,9 @@ export class ConfigsAdmin {
     return { before: originalContent, after: updatedContent };
   }
 
-  /** Restores what a record replaced, or what it wrote. */
-  async rollBack(config: ConfigId, id: number, to: "before" | "after"): Promise<void> {
-    await this.http.call(`POST ${OURS}/rollback`, { ...config, nid: id, to });
+  /** Restores what a record replaced, or what it wrote. Refused as a conflict if the version is no longer `seen`. */
+  async rollBack(config: ConfigId, id: number, to: "before" | "after", seen?: Seen): Promise<void> {
+    await this.http.call(`POST ${OURS}/rollback`, { ...config, nid: id, to, replaces: md5Of(seen) });
   }
 
   listeners(config: ConfigId, page: PageRequest): Promise<ConfigAudience> {
@@ -178,7 +190,7 @@ export class ConfigsAdmin {
     return withNumericId(await this.http.call(`GET ${OURS}/gray`, { ...config, grayName }));
   }
 
-  /** `casMd5` is compared with the gray version of the same name. */
+  /** `casMd5` and `ifAbsent` are about the gray version of the same name. */
   async publishGray(config: ConfigId, rule: GrayRule, publication: Publication): Promise<void> {
     const fields = { ...config, ...publication };
     if (rule.kind === "labels") {
@@ -195,8 +207,14 @@ export class ConfigsAdmin {
     });
   }
 
-  async promoteGray(config: ConfigId, grayName: string): Promise<void> {
-    await this.http.call(`POST ${OURS}/gray/promote`, { ...config, grayName });
+  /** Refused as a conflict if either version is no longer as `seen`. */
+  async promoteGray(config: ConfigId, grayName: string, seen?: { main: Seen; gray: Seen }): Promise<void> {
+    await this.http.call(`POST ${OURS}/gray/promote`, {
+      ...config,
+      grayName,
+      replaces: md5Of(seen?.main),
+      grayMd5: md5Of(seen?.gray),
+    });
   }
 
   async removeGray(config: ConfigId, grayName: string): Promise<void> {

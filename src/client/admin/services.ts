@@ -1,6 +1,6 @@
 import type { Page } from "../../model/config.js";
 import type { HostState, ServiceOverview } from "../../model/console-views.js";
-import type { ClusterSettings } from "../../model/service-settings.js";
+import type { ClusterEdit } from "../../model/service-settings.js";
 import type { Instance, InstanceAddress } from "../instances.js";
 import type { AdminHttp } from "./http.js";
 import { allPages, onePage, type PageRequest } from "./pages.js";
@@ -148,7 +148,7 @@ export class ServicesAdmin {
     await this.http.call("PUT /v3/admin/ns/health/instance", { ...service, ...address, healthy });
   }
 
-  async setCluster(service: ServiceId, cluster: ClusterSettings): Promise<void> {
+  async setCluster(service: ServiceId, cluster: ClusterEdit): Promise<void> {
     await this.http.call("PUT /v3/admin/ns/cluster", {
       ...service,
       clusterName: cluster.name,

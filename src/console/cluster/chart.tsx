@@ -26,6 +26,11 @@ interface ChartProps {
   lines: (number | null)[][];
 }
 
+function spanOf(times: ArrayLike<number>): [from: number, to: number] {
+  const last = times[times.length - 1] ?? Date.now() / 1000;
+  return [Math.min(times[0] ?? last, last - SHORTEST_SPAN_SECONDS), last];
+}
+
 /** Beside the title are the values under the pointer, or else the latest. */
 export function Chart({ title, times, lines }: ChartProps): ReactNode {
   const { ref, width } = useElementSize<HTMLDivElement>();
@@ -45,7 +50,8 @@ export function Chart({ title, times, lines }: ChartProps): ReactNode {
       legend: { show: false },
       cursor: { y: false, drag: { x: false } },
       scales: {
-        x: { range: (_plot, min, max) => [Math.min(min, max - SHORTEST_SPAN_SECONDS), max] },
+        // Not from the bounds that are offered, which for one reading span a day.
+        x: { range: ({ data: [shown] }) => spanOf(shown ?? []) },
         y: { range: (_plot, _min, max) => [0, Math.max(1, max * 1.15)] },
       },
       axes: [

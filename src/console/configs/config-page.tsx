@@ -13,7 +13,7 @@ import { common } from "../shared/words.js";
 import { Grays } from "./grays.js";
 import { History } from "./history.js";
 import { Listeners } from "./listeners.js";
-import { CloneDialog } from "./transfer.js";
+import { CloneDialog, Names } from "./transfer.js";
 import { useGrays, useVersion } from "./versions.js";
 import { words } from "./words.js";
 import { Workbench } from "./workbench.js";
@@ -33,7 +33,12 @@ function Config({ id, gray }: { id: ConfigId; gray: string }): ReactNode {
       title: `${common.delete}: ${dataId}`,
       submit: common.delete,
       done: common.deleted,
-      children: words.deleteAsk,
+      children: (
+        <>
+          <Names names={[`${namespace} / ${groupName} / ${dataId}`]} />
+          {words.deleteAsk}
+        </>
+      ),
       action: () => admin.configs.remove(id),
     });
   const workbench = (

@@ -28,6 +28,8 @@ import { words } from "./words.js";
 /** A search reads every name of the namespace, or every content, so it is not repeated as often. */
 const SEARCH_AGAIN_MS = 4 * SLOW_MS;
 const LIST_AGAIN_MS = 5000;
+/** How many matches past the page are counted. */
+const COUNTED_AHEAD = 200;
 
 /** Found anywhere in the name, unless the user has placed wildcards. */
 function pattern(typed: string): string {
@@ -70,7 +72,7 @@ function Selection({ namespace, configs, clear }: SelectionProps): ReactNode {
       action: () => admin.configs.removeAll(ids).then(clear),
       children: (
         <>
-          <Names names={configs.map(({ groupName, dataId }) => `${groupName} / ${dataId}`)} />
+          <Names names={configs.map(({ groupName, dataId }) => `${namespace} / ${groupName} / ${dataId}`)} />
           {words.deleteAsk}
         </>
       ),
@@ -133,10 +135,14 @@ export function ConfigsPage(): ReactNode {
     type: get("type"),
   };
   const isFiltered = Object.values(filter).some(Boolean);
-  const search = { namespaceId: namespace, ...filter, ...page };
+  const countTo = page.pageNo * page.pageSize + COUNTED_AHEAD;
+  const search = { namespaceId: namespace, ...filter, ...page, countTo };
   const configs = useLive(
     ["configs", search],
-    async () => ({ ...(await admin.configs.search(search)), isFiltered }),
+    async () => {
+      const found = await admin.configs.search(search);
+      return { ...found, isFiltered, mayBeMore: found.totalCount === countTo };
+    },
     isFiltered ? SEARCH_AGAIN_MS : LIST_AGAIN_MS,
   );
   const download = useChange(() => exportConfigs(namespace, []));

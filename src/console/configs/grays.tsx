@@ -14,7 +14,7 @@ import { Rows } from "../shared/table.js";
 import { configLink } from "../shared/view.js";
 import { common } from "../shared/words.js";
 import { WIDE } from "./conflict.js";
-import { fetchVersion, useGrays } from "./versions.js";
+import { fetchVersion, unlessOvertaken, useGrays } from "./versions.js";
 import { words } from "./words.js";
 
 function Audience({ rule }: { rule: GrayRule }): ReactNode {
@@ -33,8 +33,7 @@ function Audience({ rule }: { rule: GrayRule }): ReactNode {
 export function Grays({ id, mayWrite }: { id: ConfigId; mayWrite: boolean }): ReactNode {
   const grays = useGrays(id);
   const compare = useChange(async ({ name, toPromote }: { name: string; toPromote: boolean }) => {
-    const fetchBoth = () => Promise.all([fetchVersion(id, ""), admin.configs.gray(id, name)]);
-    const [main, gray] = await fetchBoth();
+    const [main, gray] = await Promise.all([fetchVersion(id, ""), admin.configs.gray(id, name)]);
     const diff = (
       <Diff
         type={gray.type}
@@ -43,11 +42,6 @@ export function Grays({ id, mayWrite }: { id: ConfigId; mayWrite: boolean }): Re
         titles={[words.main, words.grayVersion(name)]}
       />
     );
-    const promote = async (): Promise<void> => {
-      const [mainNow, grayNow] = await fetchBoth();
-      if (mainNow?.md5 !== main?.md5 || grayNow.md5 !== gray.md5) throw new Error(words.changedSince);
-      await admin.configs.promoteGray(id, name);
-    };
     if (toPromote)
       confirm({
         title: words.promote,
@@ -56,7 +50,7 @@ export function Grays({ id, mayWrite }: { id: ConfigId; mayWrite: boolean }): Re
         danger: false,
         done: words.publishedNow,
         children: diff,
-        action: promote,
+        action: () => unlessOvertaken(admin.configs.promoteGray(id, name, { main, gray })),
       });
     else
       openDialog(

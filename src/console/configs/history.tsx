@@ -11,7 +11,7 @@ import { Empty, Loaded } from "../shared/page.js";
 import { Pager } from "../shared/table.js";
 import { useView } from "../shared/view.js";
 import { WIDE } from "./conflict.js";
-import { fetchVersion } from "./versions.js";
+import { fetchVersion, unlessOvertaken } from "./versions.js";
 import { words } from "./words.js";
 
 const COLORS = { I: "teal", U: "indigo", D: "red" };
@@ -42,12 +42,7 @@ function Change({ id, record, mayWrite }: HistoryProps & { record: HistoryRecord
           titles={[words.current, words.afterRollback]}
         />
       ),
-      async action() {
-        // The route takes no condition. This narrows the gap from however long the dialog was open to a moment.
-        if ((await fetchVersion(id, record.grayName))?.md5 !== current?.md5)
-          throw new Error(words.changedSince);
-        await admin.configs.rollBack(id, record.id, side);
-      },
+      action: () => unlessOvertaken(admin.configs.rollBack(id, record.id, side, current)),
     });
   });
   return (

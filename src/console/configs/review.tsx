@@ -1,7 +1,6 @@
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { useNavigate } from "react-router";
 import type { ConfigId, GraySummary } from "../../client/admin/configs.js";
-import { AdminError } from "../../client/admin/index.js";
 import { type GrayRule, grayName } from "../../model/config.js";
 import { Diff } from "../editor/diff.js";
 import { fromEditor } from "../editor/endings.js";
@@ -14,7 +13,7 @@ import { configLink } from "../shared/view.js";
 import { common } from "../shared/words.js";
 import { useAudience } from "./audience.js";
 import { showConflict, WIDE } from "./conflict.js";
-import { fetchVersion, publishedOf, type Version, versionKey } from "./versions.js";
+import { fetchVersion, isConflict, publishedOf, type Version, versionKey } from "./versions.js";
 import { words } from "./words.js";
 
 const PROBLEMS_SHOWN = 3;
@@ -54,9 +53,11 @@ export function ReviewDialog({
   draft,
   type,
   current,
-  grays,
+  grays: graysAtFirst,
 }: ReviewProps): ReactNode {
   const navigate = useNavigate();
+  // Not live: a gray version may be replaced only after the user has been told of it.
+  const [grays, setGrays] = useState(graysAtFirst);
   const [rule, audienceInputs] = useAudience(edited);
   const content = useMemo(() => fromEditor(draft.text, draft.base?.content ?? ""), [draft]);
   const problems = useMemo(() => problemsIn(draft.text, type) ?? [], [draft, type]);
@@ -68,11 +69,10 @@ export function ReviewDialog({
       ? draft.fields
       : { ...draft.base?.fields, ...draft.fields, type };
     const publication = { content, type: rest.type, desc, appName, configTags };
-    if (rule)
-      return admin.configs.publishGray(id, rule, {
-        ...publication,
-        casMd5: (gray ? current : replaced)?.md5,
-      });
+    if (rule) {
+      const casMd5 = (gray ? current : replaced)?.md5;
+      return admin.configs.publishGray(id, rule, { ...publication, casMd5, ifAbsent: !casMd5 });
+    }
     return current
       ? admin.configs.publish(id, { ...publication, casMd5: current.md5 })
       : admin.configs.create(id, publication);
@@ -81,8 +81,12 @@ export function ReviewDialog({
     try {
       await send();
     } catch (error) {
-      const theirs =
-        error instanceof AdminError && error.isConflict && draft.base && (await fetchVersion(id, gray));
+      if (!isConflict(error)) throw error;
+      if (rule && !gray) {
+        setGrays(await admin.configs.grays(id));
+        throw error;
+      }
+      const theirs = draft.base && (await fetchVersion(id, gray));
       if (!theirs || theirs.md5 === current?.md5) throw error;
       // Unless it is our own, from an attempt whose answer was lost.
       if (theirs.content !== content) return showConflict(draft, publishedOf(theirs));

@@ -1,7 +1,7 @@
 import { Button, Group, Input, Radio, ScrollArea, Stack, Text, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import type { ConfigSummary, TransferPolicy, TransferReport } from "../../client/admin/configs.js";
-import { admin } from "../shared/api.js";
+import { admin, useNamespaces } from "../shared/api.js";
 import { closeDialog, Dialog, FormDialog, openDialog } from "../shared/dialogs.js";
 import { formatTime } from "../shared/format.js";
 import { NamespaceSelect } from "../shared/namespace-select.js";
@@ -111,7 +111,10 @@ export function CloneDialog({
   namespace: string;
 }): ReactNode {
   const { mayCreate } = useSession();
-  const [target, setTarget] = useState(namespace);
+  const others = useNamespaces().data?.map(({ id }) => id) ?? [];
+  const [target, setTarget] = useState(
+    [namespace, ...others].find((id) => mayCreate("config", id)) ?? namespace,
+  );
   const [policy, policyInput] = usePolicy();
   const [copies, setCopies] = useState(
     configs.map(({ id, groupName, dataId }) => ({

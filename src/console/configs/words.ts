@@ -85,6 +85,10 @@ export const words = defineWords({
   hasProblems: ["Applications may fail to read this", "应用可能无法解析此内容"],
 
   changedSince: ["Somebody else has published since you began", "在你编辑期间，其他人发布了新版本"],
+  overtaken: [
+    "Somebody else has published since this diff was made, so nothing was changed. Cancel, and look again.",
+    "生成此对比之后，其他人发布了新版本，因此未做任何变更。请取消后重新查看。",
+  ],
   resolve: ["Resolve", "处理冲突"],
   began: ["When you began", "你开始编辑时"],
   mergeable: [
@@ -109,8 +113,8 @@ export const words = defineWords({
   labels: ["Labels", "连接标签"],
   labelsHint: ["A connection must have all of them", "连接必须具有全部这些标签"],
   replacesGray: [
-    (name: string) => `This replaces the gray version ${name}.`,
-    (name) => `这将替换灰度版本 ${name}。`,
+    (name: string) => `There is a gray version ${name} already. Publishing replaces it.`,
+    (name) => `灰度版本 ${name} 已存在，发布将替换它。`,
   ],
   grayGone: [
     "This gray version has ended. Copy what you need from the draft, and release it from the main version.",

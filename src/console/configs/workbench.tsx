@@ -104,7 +104,7 @@ export function Workbench({ namespace, id, gray, version, mayWrite }: WorkbenchP
       <ReviewDialog
         id={target}
         gray={gray}
-        rule={rule.current}
+        rule={current?.rule ?? rule.current}
         draft={reviewed}
         type={type}
         current={current}

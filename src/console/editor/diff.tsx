@@ -43,7 +43,7 @@ export function Diff({ type, before, after, titles: [left, right] }: DiffProps):
   const heading = (title: string, content: string): ReactNode => (
     <div>
       {title}
-      <span className="dimmed">{content && formatOf(content)}</span>
+      <span className="dimmed nowrap">{content && formatOf(content)}</span>
     </div>
   );
   return (

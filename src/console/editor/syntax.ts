@@ -8,30 +8,15 @@ import { toml } from "@codemirror/legacy-modes/mode/toml";
 import { Pair, parseLines } from "dot-properties";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { parseAllDocuments } from "yaml";
+import { checkXml, faultsIn, type Problem } from "./markup.js";
 import { CONFLICT_OPENING } from "./merge.js";
 import { words } from "./words.js";
 
-export interface Problem {
-  /** An offset into the text. */
-  at: number;
-  message: string;
-}
+export type { Problem };
 
 const MOST_PROBLEMS = 20;
 /** A check holds the page, and for YAML this much takes about a second. */
 export const MAX_CHECKED_CHARACTERS = 2 ** 20;
-
-/** The parsers that highlight go on past a mistake, and leave a node in its place. */
-function faultsIn(language: Language, text: string, alsoFaulty: readonly string[] = []): Problem[] {
-  const problems: Problem[] = [];
-  language.parser.parse(text).iterate({
-    enter({ type, name, from }): void {
-      if (alsoFaulty.includes(name)) problems.push({ at: from, message: words.unmatchedTag });
-      else if (type.isError) problems.push({ at: from, message: words.malformed });
-    },
-  });
-  return problems;
-}
 
 function checkJson(text: string): Problem[] {
   try {
@@ -59,14 +44,6 @@ function checkToml(text: string): Problem[] {
     const before = text.split("\n", error.line - 1).reduce((length, line) => length + line.length + 1, 0);
     return [{ at: before + error.column - 1, message: error.message.split("\n")[0] as string }];
   }
-}
-
-/** The browser's own parser would report a mistake with inline styles, which the content security policy forbids. */
-function checkXml(text: string): Problem[] {
-  const faults = faultsIn(xmlLanguage, text, ["MismatchedCloseTag", "MissingCloseTag"]);
-  if (faults.length > 0) return faults;
-  const roots = xmlLanguage.parser.parse(text).topNode.getChildren("Element");
-  return roots.length === 1 ? [] : [{ at: roots[1]?.from ?? 0, message: words.oneRoot }];
 }
 
 /** Java refuses only a bad escape, but a key that is set twice is nearly always a slip. */

@@ -4,6 +4,18 @@ export const words = defineWords({
   malformed: ["The markup is not well formed here", "此处的标记不完整或有误"],
   unmatchedTag: ["This tag has no matching partner", "此标签没有配对的标签"],
   oneRoot: ["A document has exactly one root element", "文档必须有且只有一个根元素"],
+  outsideRoot: ["Text must be inside the root element", "文本必须位于根元素之内"],
+  badEntity: ["This is no entity that XML knows. Write & as &amp;", "无效的实体引用，& 应写作 &amp;"],
+  lessThan: ["Write < as &lt; in an attribute", "属性值中的 < 应写作 &lt;"],
+  dashes: ["A comment may not hold --", "注释中不能包含 --"],
+  lateDeclaration: [
+    "Nothing may come before <?xml, not even a blank line",
+    "<?xml 之前不能有任何内容，包括空行",
+  ],
+  repeatedAttribute: [
+    (name: string) => `The attribute ${name} is given twice`,
+    (name) => `属性 ${name} 重复`,
+  ],
   badEscape: ["\\u must be followed by four hexadecimal digits", "\\u 后面必须是四位十六进制数字"],
   repeatedKey: [
     (key: string) => `${key} is set again here, and the last value wins`,

@@ -2,10 +2,10 @@ import { Group, NativeSelect, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import type { ServiceId } from "../../client/admin/services.js";
 import { DEFAULT_CLUSTER, type Host } from "../../model/instance.js";
-import { admin } from "../shared/api.js";
+import { admin, unlessAbsent } from "../shared/api.js";
 import { FormDialog, useFields } from "../shared/dialogs.js";
 import { formatAddress } from "../shared/format.js";
-import { EntriesInput, type Entry, entriesOf, metadataOf } from "../shared/metadata.js";
+import { changesTo, EntriesInput, type Entry, entriesOf, metadataOf } from "../shared/metadata.js";
 import { common } from "../shared/words.js";
 import { PORT } from "./service-dialogs.js";
 import { words } from "./words.js";
@@ -24,12 +24,17 @@ export function NewInstanceDialog({ id }: { id: ServiceId }): ReactNode {
     weight: "1",
   });
   const [entries, setEntries] = useState<Entry[]>([]);
-  const register = (): Promise<void> =>
-    admin.services.registerPersistent(
-      id,
-      { ip, port: Number(port), clusterName: cluster },
-      { weight: Number(weight), metadata: metadataOf(entries) },
-    );
+  const register = async (): Promise<void> => {
+    const address = { ip: ip.trim(), port: Number(port), clusterName: cluster.trim() };
+    // Registering it again would replace its weight and metadata.
+    const listed = (await unlessAbsent(admin.services.instances(id))) ?? [];
+    if (listed.some((one) => one.ip === address.ip && one.port === address.port))
+      throw new Error(words.instanceExists);
+    await admin.services.registerPersistent(id, address, {
+      weight: Number(weight),
+      metadata: metadataOf(entries),
+    });
+  };
   return (
     <FormDialog title={words.addInstance} submit={common.create} done={common.saved} action={register}>
       <Group grow>
@@ -58,10 +63,7 @@ export function EditInstanceDialog({ id, host, isUnchecked }: EditInstanceProps)
   // Only what was changed becomes an override. The rest must go on following the provider.
   const save = async (): Promise<void> => {
     const address = addressOf(host);
-    const before = new Map(entriesOf(host.metadataJson));
-    const after = metadataOf(entries);
-    const changed = Object.entries(after).filter(([key, value]) => before.get(key) !== value);
-    const removed = [...before].filter(([key]) => !Object.hasOwn(after, key));
+    const { changed, removed } = changesTo(host.metadataJson, entries);
     const weight = Number(fields.weight);
     if (weight !== host.weight) await admin.services.override(id, address, { weight });
     if (changed.length > 0)

@@ -2,17 +2,23 @@ import { Checkbox, Group, NativeSelect, PasswordInput, TextInput } from "@mantin
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import type { ServiceId } from "../../client/admin/services.js";
+import type { ServiceOverview } from "../../model/console-views.js";
 import { DEFAULT_GROUP } from "../../model/service.js";
-import type { ClusterSettings, HealthChecker, ServiceSettings } from "../../model/service-settings.js";
+import type { CheckerEdit, ClusterEdit, ServiceSettings } from "../../model/service-settings.js";
 import { admin } from "../shared/api.js";
 import { FormDialog, useFields } from "../shared/dialogs.js";
-import { EntriesInput, type Entry, entriesOf, metadataOf } from "../shared/metadata.js";
+import { EntriesInput, type Entry, entriesOf, metadataOf, rebased } from "../shared/metadata.js";
 import { serviceLink } from "../shared/view.js";
 import { common } from "../shared/words.js";
 import { words } from "./words.js";
 
 const SHARE = { type: "number", min: 0, max: 1, step: "any", required: true };
 export const PORT = { type: "number", min: 1, max: 65_535, required: true };
+
+/** A dialog may have been open for long. What was not touched in it is taken from here. */
+function serviceNow(id: ServiceId): Promise<ServiceOverview> {
+  return admin.services.overview(id, { pageNo: 1, pageSize: 1 });
+}
 
 export function NewServiceDialog({ namespace }: { namespace: string }): ReactNode {
   const navigate = useNavigate();
@@ -43,10 +49,10 @@ export function EditServiceDialog({ id, settings }: { id: ServiceId; settings: S
   const [{ threshold }, bind] = useFields({ threshold: String(settings.protectThreshold) });
   const [entries, setEntries] = useState<Entry[]>();
   // What was not touched is not sent, so that somebody else's change to it stays.
-  const save = (): Promise<void> =>
+  const save = async (): Promise<void> =>
     admin.services.update(id, {
       protectThreshold: Number(threshold) === settings.protectThreshold ? undefined : Number(threshold),
-      metadata: entries && metadataOf(entries),
+      metadata: entries && rebased(settings.metadataJson, entries, (await serviceNow(id)).metadataJson),
     });
   return (
     <FormDialog title={words.editService} submit={common.save} done={common.saved} action={save}>
@@ -62,7 +68,7 @@ export function EditServiceDialog({ id, settings }: { id: ServiceId; settings: S
   );
 }
 
-export function ClusterDialog({ id, cluster }: { id: ServiceId; cluster: ClusterSettings }): ReactNode {
+export function ClusterDialog({ id, cluster }: { id: ServiceId; cluster: ClusterEdit }): ReactNode {
   const given = {
     path: "",
     headers: "",
@@ -71,7 +77,7 @@ export function ClusterDialog({ id, cluster }: { id: ServiceId; cluster: Cluster
     cmd: "select 1",
     ...cluster.checker,
   };
-  const [fields, bind] = useFields({
+  const atFirst = {
     type: given.type,
     port: String(cluster.checkPort),
     path: given.path,
@@ -80,23 +86,26 @@ export function ClusterDialog({ id, cluster }: { id: ServiceId; cluster: Cluster
     user: given.user,
     pwd: "",
     cmd: given.cmd,
-  });
+  };
+  const [fields, bind] = useFields(atFirst);
   const [useInstancePort, setUseInstancePort] = useState(cluster.useInstancePort);
   const [entries, setEntries] = useState(entriesOf(cluster.metadataJson));
   const { path, headers, user, pwd, cmd } = fields;
-  const type = fields.type as HealthChecker["type"];
-  const checkerOf = (): HealthChecker => {
+  const type = fields.type as CheckerEdit["type"];
+  const checkerOf = (): CheckerEdit => {
     if (type === "HTTP") return { type, path, headers, expectedResponseCode: Number(fields.status) };
-    return type === "MYSQL" ? { type, user, pwd, cmd } : { type };
+    return type === "MYSQL" ? { type, user, pwd: pwd || undefined, cmd } : { type };
   };
-  const save = (): Promise<void> =>
-    admin.services.setCluster(id, {
-      name: cluster.name,
-      checker: checkerOf(),
-      checkPort: Number(fields.port),
-      useInstancePort,
-      metadataJson: JSON.stringify(metadataOf(entries)),
+  const save = async (): Promise<void> => {
+    const now = (await serviceNow(id)).clusters.find(({ name }) => name === cluster.name) ?? cluster;
+    const isCheckEdited =
+      JSON.stringify(fields) !== JSON.stringify(atFirst) || useInstancePort !== cluster.useInstancePort;
+    await admin.services.setCluster(id, {
+      ...now,
+      ...(isCheckEdited && { checker: checkerOf(), checkPort: Number(fields.port), useInstancePort }),
+      metadataJson: JSON.stringify(rebased(cluster.metadataJson, entries, now.metadataJson)),
     });
+  };
   return (
     <FormDialog
       title={`${words.editCluster}: ${cluster.name}`}
@@ -131,7 +140,7 @@ export function ClusterDialog({ id, cluster }: { id: ServiceId; cluster: Cluster
           <TextInput label={common.username} required autoComplete="off" {...bind("user")} />
           <PasswordInput
             label={common.password}
-            description={words.passwordHint}
+            description={given.type === "MYSQL" && words.passwordHint}
             autoComplete="new-password"
             {...bind("pwd")}
           />

@@ -3,7 +3,7 @@ import { IconBell, IconPencil, IconStack2 } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import type { ServiceId } from "../../client/admin/services.js";
 import type { EventType } from "../../model/events.js";
-import type { HealthChecker } from "../../model/service-settings.js";
+import type { CheckerEdit } from "../../model/service-settings.js";
 import { Timeline } from "../events/timeline.js";
 import { admin, useLive } from "../shared/api.js";
 import { openDialog } from "../shared/dialogs.js";
@@ -18,7 +18,7 @@ import type { ServiceProps } from "./instances.js";
 import { ClusterDialog } from "./service-dialogs.js";
 import { words } from "./words.js";
 
-function describeCheck(checker: HealthChecker): string {
+function describeCheck(checker: CheckerEdit): string {
   if (checker.type === "HTTP") return `HTTP GET ${checker.path || "/"} → ${checker.expectedResponseCode}`;
   if (checker.type === "MYSQL") return `MySQL ${checker.cmd}`;
   return checker.type === "NONE" ? words.noCheck : checker.type;

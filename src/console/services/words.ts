@@ -69,6 +69,7 @@ export const words = defineWords({
   lastServing: ["It is the last instance that is serving.", "这是最后一个仍在服务的实例。"],
   bringOnline: ["Bring online", "上线"],
   addInstance: ["Add a persistent instance", "添加持久实例"],
+  instanceExists: ["The service has an instance at this address already.", "此服务在该地址上已有实例。"],
   ip: ["IP address or host name", "IP 地址或主机名"],
   port: ["Port", "端口"],
   deregister: ["Deregister", "注销"],
@@ -93,8 +94,8 @@ export const words = defineWords({
   expectedStatus: ["Expected status", "期望的状态码"],
   statement: ["Statement", "SQL 语句"],
   passwordHint: [
-    "The stored one is never shown. Type it again to keep it.",
-    "已保存的密码不会显示，如需保留请重新输入。",
+    "Leave it empty to keep the stored one. Another user name or statement needs it again.",
+    "留空则保留已保存的密码。修改用户名或 SQL 语句时须重新输入。",
   ],
   client: ["Client", "客户端"],
   noSubscribers: ["Nobody subscribes to this service", "此服务没有订阅者"],

@@ -19,6 +19,24 @@ export function metadataOf(entries: Entry[]): Metadata {
   return metadata;
 }
 
+/** What a user did to the metadata that they began with. */
+export function changesTo(metadataJson: string, entries: Entry[]): Record<"changed" | "removed", Entry[]> {
+  const before = new Map(entriesOf(metadataJson));
+  const after = metadataOf(entries);
+  return {
+    changed: Object.entries(after).filter(([key, value]) => before.get(key) !== value),
+    removed: [...before].filter(([key]) => !Object.hasOwn(after, key)),
+  };
+}
+
+/** Makes those changes to the metadata as it is now, so that what others did to the rest stays. */
+export function rebased(beganJson: string, entries: Entry[], nowJson: string): Metadata {
+  const { changed, removed } = changesTo(beganJson, entries);
+  const metadata = new Map([...entriesOf(nowJson), ...changed]);
+  for (const [key] of removed) metadata.delete(key);
+  return Object.fromEntries(metadata);
+}
+
 export function Chips({ entries }: { entries: Entry[] }): ReactNode {
   const [isWhole, setWhole] = useState(false);
   const hidden = entries.length - CHIPS_AT_FIRST;

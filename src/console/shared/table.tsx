@@ -41,8 +41,12 @@ export function Rows<Row>({ rows, columns, keyOf }: RowsProps<Row>): ReactNode {
         <Table.Tbody>
           {rows.map((row, at) => (
             <Table.Tr key={keyOf(row, at)}>
-              {shown.map(([place, { cell, right }]) => (
-                <td key={place} className={right ? "right" : undefined}>
+              {shown.map(([place, { title, cell, right }]) => (
+                <td
+                  key={place}
+                  data-title={typeof title === "string" ? title : undefined}
+                  className={right ? "right" : undefined}
+                >
                   {cell(row)}
                 </td>
               ))}
@@ -54,17 +58,23 @@ export function Rows<Row>({ rows, columns, keyOf }: RowsProps<Row>): ReactNode {
   );
 }
 
-export function Pager({ totalCount }: { totalCount: number }): ReactNode {
+interface Count {
+  totalCount: number;
+  /** The node stopped counting there. */
+  mayBeMore?: boolean;
+}
+
+export function Pager({ totalCount, mayBeMore }: Count): ReactNode {
   const { page, refine } = useView();
   const pages = Math.max(1, Math.ceil(totalCount / page.pageSize));
   // The last page may have been emptied, here or by somebody else.
   useEffect(() => {
-    if (page.pageNo > pages) refine({ page: pages });
+    if (page.pageNo > pages && !mayBeMore) refine({ page: pages });
   });
   return (
     <Group justify="space-between">
       <Text size="sm" c="dimmed">
-        {common.total(formatCount(totalCount))}
+        {common[mayBeMore ? "atLeast" : "total"](formatCount(totalCount))}
       </Text>
       {totalCount > (PAGE_SIZES[0] as number) && (
         <Group gap="xs">
@@ -91,14 +101,14 @@ export function Pager({ totalCount }: { totalCount: number }): ReactNode {
   );
 }
 
-type PagedRowsProps<Row> = Omit<RowsProps<Row>, "rows"> & { page: Page<Row>; empty: ReactNode };
+type PagedRowsProps<Row> = Omit<RowsProps<Row>, "rows"> & { page: Page<Row> & Count; empty: ReactNode };
 
 export function PagedRows<Row>({ page, empty, ...table }: PagedRowsProps<Row>): ReactNode {
   if (page.totalCount === 0) return empty;
   return (
     <>
       <Rows rows={page.items} {...table} />
-      <Pager totalCount={page.totalCount} />
+      <Pager totalCount={page.totalCount} mayBeMore={page.mayBeMore} />
     </>
   );
 }

@@ -48,6 +48,7 @@ export const common = defineWords({
   notPermitted: ["You have no permission for this", "你没有访问此内容的权限"],
   notPermittedHint: ["An administrator can give you a role that has.", "请联系管理员为你分配相应的角色。"],
   total: [(count: string) => `${count} in all`, (count) => `共 ${count} 条`],
+  atLeast: [(count: string) => `At least ${count}`, (count) => `至少 ${count} 条`],
   perPage: [(count: number) => `${count} a page`, (count) => `每页 ${count} 条`],
   pageSize: ["Page size", "每页条数"],
   page: [(page: number) => `Page ${page}`, (page) => `第 ${page} 页`],

@@ -85,7 +85,7 @@ export function Shell(): ReactNode {
   const { namespace } = view;
   const current = SECTIONS.find(({ name }) => pathname.split("/")[1] === name);
   const open = SECTIONS.filter((section) => isOpenTo(session, namespace, section));
-  const subject = JSON.stringify([pathname, view.get("ns"), view.get("group"), view.get("name")]);
+  const subject = JSON.stringify([pathname, namespace, view.get("group"), view.get("name")]);
 
   useEffect(() => {
     closeDialog();
@@ -145,7 +145,7 @@ export function Shell(): ReactNode {
           </Group>
         </Group>
       </AppShell.Header>
-      <AppShell.Navbar p="xs">
+      <AppShell.Navbar p="xs" className={isMenuOpen ? undefined : "closed-menu"}>
         {open.filter(({ isGlobal }) => !isGlobal).map(link)}
         {session.isOperator && (
           <Text size="xs" c="dimmed" fw={600} px="sm" mt="md" mb={4}>

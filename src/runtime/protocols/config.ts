@@ -23,7 +23,7 @@ export interface ConfigProtocol {
   versions(key: ConfigKey): ServedVersion[];
   /** Undefined once no version or revision uses it. */
   content(contentId: number): Uint8Array | undefined;
-  search(message: { filter: ConfigFilter; range: PageRange }): Page<ConfigKey>;
+  search(message: { filter: ConfigFilter; range: PageRange; countTo?: number | undefined }): Page<ConfigKey>;
   /** May answer for only the first few. */
   describe(message: { configs: (ConfigKey | number)[]; withContent: boolean }): (ConfigItem | undefined)[];
   grays(message: { key: ConfigKey; contentOf: string | undefined }): ConfigItem[];
