@@ -23,10 +23,11 @@ const RETRY_MS = 1000;
 /** The Go SDK never acks a notice for a key that it has dropped, so the connection is not closed over it. */
 const MAX_ATTEMPTS = 50;
 /**
- * The Go SDK forgets a notice that it has acked if the reply to a listen is being handled just then, and
- * catches up only after minutes. It listens again after each one that it acts on, which ends the retries.
+ * These SDKs forget a notice that they have acked, and catch up only after minutes: Go if it is handling the
+ * reply to a listen just then, Python if it is fetching the change before. Both listen again after each
+ * notice that they act on, which ends the retries.
  */
-const MAY_FORGET_NOTICES = /^Nacos-Go-/;
+const MAY_FORGET_NOTICES = /^Nacos-(Go|Python)-/;
 /** A listen takes up to about a kilobyte, so they can fill half of this thread's heap. */
 const MAX_LISTENS_PER_ACCEPTOR = getHeapStatistics().heap_size_limit / 2048;
 const MAX_LISTED = 20_000;

@@ -75,22 +75,27 @@ test("a notice that is not acked is sent again, but not for ever", async () => {
   assert.equal(count, 50);
 });
 
-test("a Go SDK is told again until it listens again, and then of the next change at once", async () => {
-  const rig = new Rig();
-  const [go, java] = ["Go", "Java"].map((language) =>
-    Object.assign(new Peer(), { clientVersion: `Nacos-${language}-Client:v2.3.5` }),
-  );
-  const counts = async (afterMs) => [(await told(rig, go, afterMs)).length, java.takePushes().length];
-  for (const peer of [go, java]) await rig.run(listenToConfigs, holding(null), peer);
-  await rig.publish("a", "one");
-  assert.deepEqual(await counts(0), [1, 1]);
-  assert.deepEqual(await counts(1000), [1, 0]);
-  await rig.run(listenToConfigs, holding("one"), go);
-  await rig.publish("a", "two");
-  assert.deepEqual(await counts(0), [1, 1]);
-  await rig.run(listenToConfigs, holding("two"), go);
-  assert.deepEqual(await counts(5000), [0, 0]);
-});
+for (const language of ["Go", "Python"]) {
+  test(`a ${language} SDK is told again until it listens again, and then of the next change at once`, async () => {
+    const rig = new Rig();
+    const [forgetful, java] = [language, "Java"].map((name) =>
+      Object.assign(new Peer(), { clientVersion: `Nacos-${name}-Client:v2.3.5` }),
+    );
+    const counts = async (afterMs) => [
+      (await told(rig, forgetful, afterMs)).length,
+      java.takePushes().length,
+    ];
+    for (const peer of [forgetful, java]) await rig.run(listenToConfigs, holding(null), peer);
+    await rig.publish("a", "one");
+    assert.deepEqual(await counts(0), [1, 1]);
+    assert.deepEqual(await counts(1000), [1, 0]);
+    await rig.run(listenToConfigs, holding("one"), forgetful);
+    await rig.publish("a", "two");
+    assert.deepEqual(await counts(0), [1, 1]);
+    await rig.run(listenToConfigs, holding("two"), forgetful);
+    assert.deepEqual(await counts(5000), [0, 0]);
+  });
+}
 
 test("a full acceptor refuses new listens, but lets a listener renew those that it has", async () => {
   const rig = new Rig();
