@@ -118,6 +118,7 @@ test("the others tell why a killed node's instances went, and a pause of expiry 
 
   const { verdict, unanswered } = await eventually(async () => {
     const story = await admin.events.why({ name: "orphans" }, at(1));
+    assert.equal(story.state, "gone");
     assert.deepEqual(
       story.events.map(({ nodes }) => nodes.length),
       [2],

@@ -12,6 +12,8 @@ import { underLoad } from "./workload.js";
 
 const test = suite("changing release");
 const NEXT = buildNextRelease();
+/** Between a client's requests. Most of this test is waiting for starts, which a heavier load only slows. */
+const PAUSE_MS = 50;
 const CONFIG = { namespaceId: "public", groupName: "G", dataId: "marker" };
 const count = (node) => httpOf(node)("POST /v3/counter");
 const cluster = (node, command) => musterWith({}, "cluster", command, "--address", node.address);
@@ -27,7 +29,7 @@ test("a cluster under load rolls forward, back and forward; once that is finishe
     const [first, second, third] = rig.nodes;
     const [before, after] = ["before", "after"].map((name) => join(temporaryDirectory(), name));
     await rig.start();
-    await underLoad(rig, async (workload) => {
+    const changeReleases = async (workload) => {
       const roll = async (command, nodes = rig.nodes) => {
         for (const node of nodes) {
           assert.equal(await node.stop(), 0);
@@ -63,7 +65,8 @@ test("a cluster under load rolls forward, back and forward; once that is finishe
       );
       await install(second, NEXT).spawn().ready();
       assert.equal((await count(second)).json.data, 2);
-    });
+    };
+    await underLoad(rig, changeReleases, PAUSE_MS);
 
     await run(process.execPath, [NEXT, "backup", "--server", first.address, after]);
     await rig.kill();

@@ -45,8 +45,9 @@ export class Workload {
   #running = true;
   #clients;
 
-  constructor(nodes) {
+  constructor(nodes, pauseMs = PAUSE_MS) {
     this.nodes = nodes;
+    this.pauseMs = pauseMs;
     this.#clients = nodes.flatMap((node) =>
       Array.from({ length: CLIENTS_PER_NODE }, () => this.#run(new NodeClient(node, TIMEOUT_MS))),
     );
@@ -101,7 +102,7 @@ export class Workload {
       try {
         await client.connect();
         await (kind === "read" ? this.#read(client, key) : this.#write(client, key, kind));
-        await sleep(PAUSE_MS);
+        await sleep(this.pauseMs);
       } catch (error) {
         if (!(error instanceof ClientError)) throw error;
         await sleep(PAUSE_AFTER_FAILURE_MS);
@@ -148,8 +149,8 @@ export class Workload {
 }
 
 /** Runs `faults` under load, and then checks everything that the clients saw. */
-export async function underLoad(rig, faults) {
-  const workload = new Workload(rig.nodes);
+export async function underLoad(rig, faults, pauseMs) {
+  const workload = new Workload(rig.nodes, pauseMs);
   try {
     await faults(workload);
     await workload.progress();
