@@ -67,7 +67,9 @@ async function rust() {
  * `overHttp` marks the client that holds no connection, and lacks batches, compare-and-set and a list of services.
  * `hearsOnlyEdits` marks one that calls no listener for a config's creation or removal, and that after a
  * reconnection listens again only at its next round, once a minute.
- * `mayGoDeaf` marks one whose config listeners sometimes stay silent after a reconnection.
+ * `mayGoDeaf` marks one that may never listen on its new connection, if it reconnects twice in a row: its
+ * `update_subscribe_cache` overwrites the mark that a disconnection leaves, and closing a channel cancels
+ * `_execute_config_listen_task` along with the call that it awaits. The new server never learns of the listener.
  */
 export const DRIVERS = [
   { title: "Go", build: go },
