@@ -1,4 +1,5 @@
-import { workerData } from "node:worker_threads";
+import { parentPort, workerData } from "node:worker_threads";
 import { runWorker } from "../src/node/run-worker.js";
 
+parentPort?.once("message", () => process.exit());
 runWorker(workerData);

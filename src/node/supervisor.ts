@@ -17,6 +17,21 @@ const WORKER_FLAGS = process.execArgv.some((flag) => flag.startsWith("--input-ty
 /** Nothing is lost by cutting a stop short: the next start recovers as after a crash. */
 const STOP_DEADLINE_MS = 15_000;
 
+const EXIT_DEADLINE_MS = 5000;
+
+/**
+ * A worker that is cut off while it opens an HTTP/2 stream makes Node.js abort the whole process. So it is asked
+ * to exit between two events, and cut off only if it is stuck.
+ */
+async function endWorker(worker: Worker): Promise<void> {
+  if (worker.threadId < 0) return;
+  const exited = new Promise((resolve) => worker.once("exit", resolve));
+  const timer = setTimeout(() => void worker.terminate(), EXIT_DEADLINE_MS);
+  worker.postMessage("exit");
+  await exited;
+  clearTimeout(timer);
+}
+
 function meshOf(names: string[]): Record<string, Channels> {
   const mesh: Record<string, Channels> = {};
   for (const name of names) {
@@ -57,7 +72,7 @@ export class Supervisor {
       this.end = resolve;
     }).then(async (cause) => {
       this.status.hold("stopping");
-      await Promise.all(this.workers.map((worker) => worker.terminate()));
+      await Promise.all(this.workers.map(endWorker));
       lock.release();
       return cause;
     });

@@ -37,6 +37,42 @@ test("a log that cannot be written ends neither the node nor its host", () => {
   assertRuns([script], openSync(script, "r"));
 });
 
+test("a node that ends just as a call arrives leaves its host alive", () => {
+  // Holds the acceptor between a call's headers and its data, where being cut off makes Node.js abort.
+  const slowToOpen = join(temporaryDirectory(), "slow.cjs");
+  writeFileSync(
+    slowToOpen,
+    `const { isMainThread, BroadcastChannel } = require("node:worker_threads");
+    const { EventEmitter } = require("node:events");
+    if (!isMainThread) {
+      const { init } = EventEmitter;
+      EventEmitter.init = function (options) {
+        if (this.constructor.name === "ServerHttp2Stream") {
+          const channel = new BroadcastChannel("opening");
+          channel.postMessage(0);
+          channel.close();
+          for (const untilMs = Date.now() + 300; Date.now() < untilMs; );
+        }
+        return init.call(this, options);
+      };
+    }`,
+  );
+  const host = saved(`
+    import { once } from "node:events";
+    import { connect } from "node:http2";
+    import { startTestServer } from ${JSON.stringify(import.meta.resolve("../support/server.js"))};
+    const server = await startTestServer();
+    const opening = new BroadcastChannel("opening");
+    const session = connect("http://127.0.0.1:" + server.settings.grpcPort).on("error", () => {});
+    session.request({ ":method": "POST", ":path": "/Request/request" }).on("error", () => {}).end("data");
+    await once(opening, "message");
+    await server.kill();
+    opening.close();
+    session.destroy();
+    console.log("closed with", await server.closed);`);
+  assertRuns(["--require", slowToOpen, host]);
+});
+
 test("users' text stays within its line of the log, in both formats", () => {
   const script = saved(`
     import { createLogger } from ${JSON.stringify(import.meta.resolve("#src/node/logger.js"))};
