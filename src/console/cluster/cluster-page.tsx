@@ -23,7 +23,7 @@ function reportsOf({ nodes }: ClusterStatus): NodeReport[] {
   return nodes.filter((node) => node.state !== "down");
 }
 
-function figure(title: ReactNode, read: (report: NodeReport) => number): Column<MemberStatus> {
+function figure(title: string, read: (report: NodeReport) => number): Column<MemberStatus> {
   return { title, right: true, cell: (node) => (node.state === "down" ? "—" : formatCount(read(node))) };
 }
 
@@ -113,9 +113,10 @@ function Nodes({ status }: { status: ClusterStatus }): ReactNode {
           { title: words.role, cell: roleOf },
           figure(words.term, ({ term }) => term),
           figure(words.applied, ({ appliedIndex }) => appliedIndex),
-          figure(<span title={words.lagHint}>{words.lag}</span>, ({ lag, appliedIndex }) =>
-            Math.max(lag, furthest - appliedIndex),
-          ),
+          {
+            ...figure(words.lag, ({ lag, appliedIndex }) => Math.max(lag, furthest - appliedIndex)),
+            hint: words.lagHint,
+          },
           figure(words.connections, ({ connections }) => connections),
           { title: common.actions, right: true, cell: actions },
         ]}

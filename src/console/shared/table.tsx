@@ -10,7 +10,9 @@ import { common } from "./words.js";
 const TYPING_PAUSE_MS = 200;
 
 export interface Column<Row> {
+  /** If it is a text, a phone shows it in every row. */
   title: ReactNode;
+  hint?: string;
   cell(row: Row): ReactNode;
   width?: number | string;
   /** For numbers and buttons. */
@@ -31,8 +33,8 @@ export function Rows<Row>({ rows, columns, keyOf }: RowsProps<Row>): ReactNode {
       <Table highlightOnHover verticalSpacing={7} horizontalSpacing="md">
         <Table.Thead>
           <Table.Tr>
-            {shown.map(([place, { title, width, right }]) => (
-              <Table.Th key={place} w={width} ta={right ? "right" : undefined}>
+            {shown.map(([place, { title, hint, width, right }]) => (
+              <Table.Th key={place} title={hint} w={width} ta={right ? "right" : undefined}>
                 {title}
               </Table.Th>
             ))}
