@@ -5,24 +5,31 @@ export const DELTAS = { ability: "musterDeltas", push: "NotifySubscriberDeltaReq
 export type Run = [start: number, count: number];
 
 /** Only the start of a host reads so: within a string the quotes would be escaped, and metadata holds no object. */
-const BETWEEN_HOSTS = /(?<=\}),(?=\{"instanceId":")/;
+const OPENING = '{"instanceId":"';
 
-/** As Latin-1, which carries any bytes unchanged and is the quickest to make and compare. */
+/** Without their openings and closing braces. As Latin-1, which carries any bytes and is the quickest to compare. */
 function hostsIn(list: Uint8Array): string[] {
-  const text = Buffer.from(list.buffer, list.byteOffset, list.length).toString("latin1", 1, list.length - 1);
-  return text ? text.split(BETWEEN_HOSTS) : [];
+  const bytes = Buffer.from(list.buffer, list.byteOffset, list.length);
+  const text = bytes.toString("latin1", "[".length + OPENING.length, list.length - "}]".length);
+  return text ? text.split(`},${OPENING}`) : [];
 }
+
+/** Its id and address. Hashing whole hosts would hold the thread several times as long. */
+const nameOf = (host: string): string => host.slice(0, host.indexOf(',"weight":'));
 
 /** Takes two results of `encodeHosts`. Gives the second with runs in place of the hosts that the first has too. */
 export function encodeDelta(base: Uint8Array, list: Uint8Array): Buffer {
-  const places = new Map(hostsIn(base).map((host, place) => [host, place]));
+  const held = hostsIn(base);
+  const places = new Map(held.map((host, place) => [nameOf(host), place]));
   const items: (string | Run)[] = [];
   for (const host of hostsIn(list)) {
-    const place = places.get(host);
     const last = items.at(-1);
-    if (place === undefined) items.push(host);
-    else if (Array.isArray(last) && last[0] + last[1] === place) last[1]++;
-    else items.push([place, 1]);
+    if (Array.isArray(last) && held[last[0] + last[1]] === host) {
+      last[1]++;
+      continue;
+    }
+    const place = places.get(nameOf(host));
+    items.push(place !== undefined && held[place] === host ? [place, 1] : `${OPENING}${host}}`);
   }
   return Buffer.from(`[${items.map((item) => (Array.isArray(item) ? `[${item}]` : item))}]`, "latin1");
 }
