@@ -1,13 +1,12 @@
 import type { Subscriber, SubscriberFilter } from "../model/naming-views.js";
 import { parseServiceKey } from "../model/service.js";
-import type { Connection } from "../operations/caller.js";
+import { type Connection, shortLabel } from "../operations/caller.js";
 import type { Subscriptions } from "../operations/subscriptions.js";
 import type { Handlers } from "../runtime/mailbox.js";
 import type { ConnectionViewsProtocol } from "../runtime/protocols/connection-views.js";
 import type { UdpSubscriber } from "../runtime/protocols/udp.js";
 import type { Sessions } from "./sessions.js";
 
-const LABEL_CHARACTERS = 100;
 /** As in Nacos, a client that speaks HTTP is named by its address and by whether it is ephemeral. */
 const udpIdOf = ({ ip, port }: UdpSubscriber): string => `${ip}:${port}#true`;
 
@@ -24,10 +23,10 @@ function connected({ id, reportedIp, clientVersion, labels }: Connection, intere
   return {
     clientId: id,
     kind: "connection",
-    ip: reportedIp.slice(0, LABEL_CHARACTERS),
+    ip: shortLabel(reportedIp),
     port: Number(id.slice(id.lastIndexOf("_") + 1)),
-    agent: clientVersion.slice(0, LABEL_CHARACTERS),
-    app: labels.get("AppName")?.slice(0, LABEL_CHARACTERS) ?? "",
+    agent: shortLabel(clientVersion),
+    app: shortLabel(labels.get("AppName")),
     subscriptions: subscriptionsOf(interests),
   };
 }

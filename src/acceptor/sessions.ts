@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import { every, type Timer } from "../base/clock.js";
 import { splitAddress } from "../model/node-address.js";
 import type { DisconnectReason } from "../model/trace.js";
+import { shortLabel } from "../operations/caller.js";
 import type { Services } from "../operations/services.js";
 import type { Move } from "../runtime/protocols/connection-views.js";
 import { encodePush } from "../wire/push.js";
@@ -71,9 +72,9 @@ export class Sessions {
       type: "connect",
       clientId: session.id,
       ip: session.ip,
-      clientVersion: session.clientVersion.slice(0, 100),
-      module: session.labels.get("module")?.slice(0, 100) ?? "",
-      app: session.labels.get("AppName")?.slice(0, 100) ?? "",
+      clientVersion: shortLabel(session.clientVersion),
+      module: shortLabel(session.labels.get("module")),
+      app: shortLabel(session.labels.get("AppName")),
     });
   }
 

@@ -1,9 +1,8 @@
 import { systemClock } from "../base/clock.js";
-import { ServerError } from "../base/errors.js";
+import { replyWith } from "../operations/reply-with.js";
 import { ChangeStamps } from "../runtime/change-stamps.js";
 import { ConsensusClient } from "../runtime/consensus-client.js";
 import { Feed } from "../runtime/feed.js";
-import type { Reply } from "../runtime/mailbox.js";
 import type { Metrics } from "../runtime/metrics.js";
 import { NodeStatus } from "../runtime/node-status.js";
 import { SUPERVISOR } from "../runtime/protocols/supervisor.js";
@@ -14,17 +13,6 @@ import { measureThread } from "./hosts/thread-metrics.js";
 import { loadHost, threadsOf } from "./placement.js";
 import { trimHeapOnceIdle } from "./trim-heap.js";
 import { openOffice, type WorkerOrders } from "./worker-orders.js";
-
-/** Any other rejection is left unhandled, which ends the worker and so the node. */
-function replyWith<Value>(reply: Reply<Value>, work: Promise<Value>): void {
-  void work.then(
-    (value) => reply.ok(value),
-    (error: unknown) => {
-      if (!(error instanceof ServerError)) throw error;
-      reply.fail(error);
-    },
-  );
-}
 
 /** Hosts the threads that the placement table gives to this worker. */
 export function runWorker({ worker, settings, channels, statusMemory, stampsMemory }: WorkerOrders): void {

@@ -50,7 +50,7 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
   const address = joinAddress(settings.host, settings.port);
   logger.info(
     {
-      http: `${settings.tls.http ? "https" : "http"}://${address}/nacos`,
+      http: `${settings.tls.http ? "https" : "http"}://${address}${settings.contextPath}`,
       grpc: joinAddress(settings.host, settings.grpcPort),
       dataDir: settings.dataDir,
       login: settings.auth,

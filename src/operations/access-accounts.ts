@@ -17,7 +17,7 @@ import { wildcardMatcher } from "../model/wildcard.js";
 import { PASSWORDS, refusalsAddress } from "../runtime/protocols/access.js";
 import { LONGEST_USERNAME } from "./access.js";
 import { refusalKey } from "./access-refusals.js";
-import { nothing, text, unsetAs } from "./fields.js";
+import { flag, nothing, text, unsetAs } from "./fields.js";
 import { acceptorThreadsOf, gather, type NodeQuestion } from "./node-questions.js";
 import { type Operation, operation } from "./operation.js";
 import type { Services } from "./services.js";
@@ -32,7 +32,7 @@ function printable(maxLength: number): z.ZodString {
   return text(maxLength).regex(/^[^\p{C}]*$/u, "may not hold control characters");
 }
 
-export const name = printable(LONGEST_USERNAME).min(1);
+export const accountName = printable(LONGEST_USERNAME).min(1);
 const password = z
   .string()
   .min(1)
@@ -40,7 +40,7 @@ const password = z
     (given) => Buffer.byteLength(given) <= MAX_PASSWORD_BYTES,
     `is longer than ${MAX_PASSWORD_BYTES} bytes`,
   );
-const ordinaryRole = name.refine((role) => role !== ADMIN_ROLE, `may not be ${ADMIN_ROLE}`);
+const ordinaryRole = accountName.refine((role) => role !== ADMIN_ROLE, `may not be ${ADMIN_ROLE}`);
 const permission = z.object({
   role: ordinaryRole,
   resource: printable(1024).refine(
@@ -52,7 +52,7 @@ const permission = z.object({
 const search = z.object({
   username: unsetAs(text(256), ""),
   role: unsetAs(text(256), ""),
-  blur: unsetAs(z.boolean(), false),
+  blur: flag,
 });
 
 function matcher(wanted: string, blur: boolean): (name: string) => boolean {
@@ -121,7 +121,7 @@ export const logIn = operation({
 export const createUser = forAdministrators(
   ADMINISTER,
   "user.create",
-  z.object({ username: name, password }),
+  z.object({ username: accountName, password }),
   async ({ username, password }, services) =>
     commit(services, { type: "create-user", username, passwordHash: await hashOf(services, password) }),
 );
@@ -129,7 +129,7 @@ export const createUser = forAdministrators(
 /** One's own, or as an administrator anybody's. */
 export const setPassword = operation({
   name: "user.set-password",
-  input: z.object({ username: name, newPassword: password }),
+  input: z.object({ username: accountName, newPassword: password }),
   alwaysGuarded: true,
   claims: ({ username }, { principal }) => (principal?.name === username ? [] : [ADMINISTER]),
   handle: async ({ username, newPassword }, _caller, services) =>
@@ -139,21 +139,21 @@ export const setPassword = operation({
 export const deleteUser = forAdministrators(
   ADMINISTER,
   "user.delete",
-  z.object({ username: name }),
+  z.object({ username: accountName }),
   (input, services) => commit(services, { type: "delete-user", ...input }),
 );
 
 export const addRole = forAdministrators(
   ADMINISTER,
   "role.add",
-  z.object({ role: ordinaryRole, username: name }),
+  z.object({ role: ordinaryRole, username: accountName }),
   (input, services) => commit(services, { type: "add-role", ...input }),
 );
 
 export const removeRole = forAdministrators(
   ADMINISTER,
   "role.remove",
-  z.object({ role: name, username: unsetAs(name, undefined) }),
+  z.object({ role: accountName, username: unsetAs(accountName, undefined) }),
   (input, services) => commit(services, { type: "remove-role", ...input }),
 );
 
@@ -201,7 +201,7 @@ export const listPermissions = forAdministrators(
 export const rotateKey = forAdministrators(
   ADMINISTER,
   "key.rotate",
-  z.object({ revoke: unsetAs(z.boolean(), false) }),
+  z.object({ revoke: flag }),
   ({ revoke }, services) =>
     commit(services, {
       type: "rotate-key",

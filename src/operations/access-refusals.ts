@@ -2,10 +2,9 @@ import { LRUCache } from "lru-cache";
 import type { RefusedCaller } from "../model/access.js";
 import { refusalsAddress } from "../runtime/protocols/access.js";
 import type { Surroundings } from "../runtime/surroundings.js";
-import type { Caller } from "./caller.js";
+import { type Caller, shortLabel } from "./caller.js";
 
 const REMEMBERED_CALLERS = 10_000;
-const LABEL_CHARACTERS = 100;
 
 export function refusalKey({
   ip,
@@ -18,6 +17,7 @@ export function refusalKey({
 /** Who this acceptor has refused, or in report mode would have. Each is logged once, and counted from then on. */
 export class Refusals {
   readonly counts = { login: 0, request: 0, reported: 0 };
+  /** By size, as `max` would set aside room for all of them at start-up. */
   private readonly callers = new LRUCache<string, RefusedCaller>({
     maxSize: REMEMBERED_CALLERS,
     sizeCalculation: (): number => 1,
@@ -39,7 +39,7 @@ export class Refusals {
     const key = refusalKey({ ip, operation, user });
     const count = (this.callers.get(key)?.count ?? 0) + 1;
     const label = connection?.labels.get("AppName") ?? headers["user-agent"] ?? "";
-    const facts = { ip, user, app: String(label).slice(0, LABEL_CHARACTERS), operation, reason };
+    const facts = { ip, user, app: shortLabel(String(label)), operation, reason };
     this.callers.set(key, { ...facts, count, lastAtMs: this.world.clock.wallMs() });
     if (count === 1) this.world.log.warn(facts, enforced ? "refused a caller" : "would refuse a caller");
   }

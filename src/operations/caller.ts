@@ -1,3 +1,4 @@
+import { ServerError } from "../base/errors.js";
 import type { DisconnectReason, Requester } from "../model/trace.js";
 import type { Push } from "../wire/push.js";
 import type { Principal } from "./access-directory.js";
@@ -33,6 +34,11 @@ export interface Caller {
   parameter?(name: string): string | undefined;
 }
 
+export function openConnection({ connection }: Caller): Connection {
+  if (!connection?.open) throw new ServerError("unavailable", "the connection has closed");
+  return connection;
+}
+
 export function requesterOf({ principal, ip }: Caller): Requester {
   return { user: principal?.name ?? "", ip };
 }
@@ -40,4 +46,11 @@ export function requesterOf({ principal, ip }: Caller): Requester {
 /** A dual-stack listener shows an IPv4 client in IPv6 form. */
 export function callerIp({ remoteAddress = "" }: { remoteAddress?: string | undefined }): string {
   return remoteAddress.replace(/^::ffff:(?=.*\.)/, "");
+}
+
+const LABEL_CHARACTERS = 100;
+
+/** What a client says of itself, cut to a length that is safe to keep and to show. */
+export function shortLabel(text = ""): string {
+  return text.slice(0, LABEL_CHARACTERS);
 }

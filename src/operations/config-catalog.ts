@@ -24,7 +24,7 @@ import {
   recordId,
 } from "./config-fields.js";
 import { currentConfigs, describeAll, propose } from "./config-state.js";
-import { listOf, nothing, plainName, text, unsetAs, wholeNumber } from "./fields.js";
+import { flag, listOf, nothing, plainName, text, unsetAs, wholeNumber } from "./fields.js";
 import { gather, type NodeQuestion } from "./node-questions.js";
 import { operation } from "./operation.js";
 
@@ -37,13 +37,12 @@ const MAX_FILTER_ITEMS = 20;
 
 const optional = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
   unsetAs(schema, undefined);
-const withContent = unsetAs(z.boolean(), false);
 
 export const filterFields = {
   namespace: configNamespace,
   group: optional(text(128)),
   dataId: optional(text(256)),
-  wildcards: unsetAs(z.boolean(), false),
+  wildcards: flag,
   appName: optional(text(128)),
   tags: optional(commaList(text(64), MAX_FILTER_ITEMS)),
   types: optional(commaList(text(32), MAX_FILTER_ITEMS).transform((types) => types.map(configType))),
@@ -67,7 +66,7 @@ export const searchConfigs = operation({
     ...pageFields,
     pageSize: pageSizeUpTo(MAX_SEARCH_PAGE_SIZE),
     countTo: optional(wholeNumber(1, Number.MAX_SAFE_INTEGER)),
-    withContent,
+    withContent: flag,
   }),
   claims: onAllMatches,
   async handle({ pageNo, pageSize, countTo, withContent, ...filter }, _caller, services, { grants }) {
@@ -93,11 +92,22 @@ export const getConfig = operation({
 /** Turns ids into names, for the operations that take names. Unknown ids are left out. */
 export const findConfigs = operation({
   name: "config.find",
-  input: z.object({ ids: listOf(recordId, MAX_IDS), withContent }),
+  input: z.object({ ids: listOf(recordId, MAX_IDS), withContent: flag }),
   claims: () => [],
   handle: async ({ ids, withContent }, _caller, services) =>
     present(await describeAll(await currentConfigs(services), ids, withContent)),
   filter: (items, allows) => items.filter((item) => allows(configClaim("read", item))),
+});
+
+/** Leaving out one that the caller may not delete would pass for having deleted it. The refusal shows no name. */
+export const findConfigsToRemove = operation({
+  ...findConfigs,
+  name: "config.find-to-remove",
+  filter(items, allows) {
+    const refused = items.find((item) => !allows(configClaim("write", item)));
+    if (refused) throw new ServerError("denied", `not permitted to delete the config with id ${refused.id}`);
+    return items;
+  },
 });
 
 /** In the order in which they are tried, without their contents. */

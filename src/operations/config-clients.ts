@@ -2,10 +2,9 @@ import { z } from "zod";
 import type { Claim } from "../model/access.js";
 import { type Audience, type ConfigName, configKey, servedVersion, versionNamed } from "../model/config.js";
 import { canonicalNamespace } from "../model/namespace.js";
-import type { Caller } from "./caller.js";
+import { type Caller, openConnection } from "./caller.js";
 import { askedNameFields, configClaim, grayTag, namespaceSpelling, onConfig } from "./config-fields.js";
 import type { Listen, LongPoll } from "./config-listeners.js";
-import { openConnection } from "./discovery.js";
 import { listOf, text, unsetAs, wholeNumber } from "./fields.js";
 import { operation } from "./operation.js";
 

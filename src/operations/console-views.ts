@@ -11,14 +11,14 @@ import {
   type ServiceOverview,
 } from "../model/console-views.js";
 import type { Host } from "../model/instance.js";
-import type { ClusterEdit, ClusterSettings } from "../model/service-settings.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
-import { threadAddress } from "../runtime/protocols/thread.js";
 import type { Principal } from "./access-directory.js";
 import { CONFIG_LISTENERS } from "./config-catalog.js";
 import { nameFields, onConfig, pageFields, rangeOf } from "./config-fields.js";
 import { currentConfigs, describeAll } from "./config-state.js";
 import { nothing, text, unsetAs } from "./fields.js";
+import { withoutPassword } from "./health-checks.js";
+import { metricsByThread } from "./monitoring.js";
 import { onService, serviceFields } from "./naming-fields.js";
 import { currentService } from "./naming-log.js";
 import { gather, type NodeQuestion } from "./node-questions.js";
@@ -80,11 +80,6 @@ export const surveyNamespaces = operation({
       }),
 });
 
-function withoutPassword(cluster: ClusterSettings): ClusterEdit {
-  const { checker } = cluster;
-  return checker.type === "MYSQL" ? { ...cluster, checker: { ...checker, pwd: undefined } } : cluster;
-}
-
 export const surveyService = operation({
   name: "service.survey",
   input: z.object({
@@ -116,7 +111,11 @@ export const surveyService = operation({
       .sort((a, b) => byIp(a, b) || a.port - b.port || compare(a.cluster, b.cluster));
     return {
       ...service,
-      clusters: clusters.map((one) => ({ ...withoutPassword(one), hostCount: sizes.get(one.name) ?? 0 })),
+      clusters: clusters.map((one) => ({
+        ...one,
+        checker: withoutPassword(one.checker),
+        hostCount: sizes.get(one.name) ?? 0,
+      })),
       counts,
       reachedProtection: summary?.reachedProtection ?? false,
       hosts: pageFrom(wanted, input),
@@ -153,11 +152,9 @@ export const surveyAudience = operation({
 
 export const FIGURES: NodeQuestion<null, NodeFigures[]> = {
   name: "figures",
-  async answer(_nothing, { office, threads, consensus, clock }) {
-    const perThread = threads.map((thread) =>
-      office.mailbox(threadAddress(thread)).ask("metrics", undefined),
-    );
-    const families = (await Promise.all(perThread)).flat();
+  async answer(_nothing, services) {
+    const { consensus, clock } = services;
+    const families = (await metricsByThread(services)).flat();
     const total = (...names: string[]): number =>
       families
         .filter(({ name }) => names.includes(name))

@@ -3,8 +3,8 @@ import { ServerError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { listing } from "../model/access.js";
 import { beatTimings, type Instance, writeInstances } from "../model/instance.js";
-import type { Caller, Connection } from "./caller.js";
-import { listOf, unsetAs, wholeNumber } from "./fields.js";
+import { type Caller, openConnection } from "./caller.js";
+import { flag, listOf, unsetAs, wholeNumber } from "./fields.js";
 import {
   addressFields,
   clusterList,
@@ -12,6 +12,7 @@ import {
   keyOf,
   onService,
   type ServiceInput,
+  serviceClaim,
   serviceFields,
   serviceOf,
 } from "./naming-fields.js";
@@ -19,11 +20,6 @@ import { operation } from "./operation.js";
 import type { Services } from "./services.js";
 
 /* What applications ask of the registry. */
-
-export function openConnection({ connection }: Caller): Connection {
-  if (!connection?.open) throw new ServerError("unavailable", "the connection has closed");
-  return connection;
-}
 
 export function checkTimings(given: Instance): void {
   const { intervalMs, unhealthyAfterMs, deleteAfterMs } = beatTimings(given);
@@ -81,7 +77,7 @@ export const deregisterInstances = operation({
 
 export const queryService = operation({
   name: "service.query",
-  input: z.object({ ...serviceFields, clusters: clusterList, healthyOnly: unsetAs(z.boolean(), false) }),
+  input: z.object({ ...serviceFields, clusters: clusterList, healthyOnly: flag }),
   claims: onService("read"),
   handle: (input, _caller, { hostLists }) =>
     hostLists.get(serviceOf(input), { clusters: input.clusters, healthyOnly: input.healthyOnly }, "query"),
@@ -89,7 +85,7 @@ export const queryService = operation({
 
 export const subscribeService = operation({
   name: "service.subscribe",
-  input: z.object({ ...serviceFields, clusters: clusterList, subscribe: unsetAs(z.boolean(), false) }),
+  input: z.object({ ...serviceFields, clusters: clusterList, subscribe: flag }),
   claims: onService("read"),
   handle(input, caller, { subscriptions, hostLists, limits }) {
     const service = serviceOf(input);
@@ -116,8 +112,7 @@ export const listServiceNames = operation({
   async handle({ namespace, groupName: group, pageNo, pageSize }, _caller, { naming }, allows) {
     const limit = Math.max(0, pageSize);
     const offset = Math.max(0, pageNo - 1) * limit;
-    const mayRead = (name: string): boolean =>
-      allows({ action: "read", resource: { kind: "naming", namespace, group, name } });
+    const mayRead = (name: string): boolean => allows(serviceClaim("read", { namespace, group, name }));
     if (mayRead("*")) return naming.ask("serviceNames", { namespace, group, offset, limit });
     const all = await naming.ask("serviceNames", { namespace, group, offset: 0, limit: INT32_MAX });
     const names = all.names.filter(mayRead);

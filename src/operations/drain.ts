@@ -4,6 +4,7 @@ import { PEERS } from "../runtime/protocols/distro.js";
 import { DRAIN } from "../runtime/protocols/drain.js";
 import { RAFT } from "../runtime/protocols/raft.js";
 import { acceptorsOf, countConnections } from "./node-questions.js";
+import { replyWith } from "./reply-with.js";
 import type { Services } from "./services.js";
 
 export interface DrainSettings {
@@ -63,11 +64,7 @@ export class Drain {
     services.consensus.watch(() => this.shedLeadership());
     services.office.host(DRAIN, {
       drainToStop: (_nothing, reply) => void this.begin("stopping").then(() => reply.ok()),
-      setDraining: (draining, reply) =>
-        void this.setDraining(draining).then(
-          () => reply.ok(),
-          (error: ServerError) => reply.fail(error),
-        ),
+      setDraining: (draining, reply) => replyWith(reply, this.setDraining(draining)),
     });
   }
 

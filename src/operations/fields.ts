@@ -47,4 +47,5 @@ export const plainName = text(64).regex(/^[\w-]*$/, "may hold only letters, digi
 
 export const namespaceId = unsetAs(plainName, DEFAULT_NAMESPACE);
 export const groupName = keyPart(128);
+export const flag = unsetAs(z.boolean(), false);
 export const nothing = z.unknown().transform(() => undefined);

@@ -126,7 +126,7 @@ export class FuzzyWatches {
           resolve(acked);
         });
       });
-    const change = (exists: boolean) => (key: string) =>
+    const change = (key: string, exists: boolean): Promise<boolean> =>
       send(this.dialect.change(key, exists), [key], exists);
 
     const isShown = (key: string): boolean => {
@@ -139,9 +139,9 @@ export class FuzzyWatches {
     if (matches.truncated && stage !== "following") for (const key of gone.splice(0)) held.delete(key);
     const sent = [
       // Never in a sync batch: there the Java naming client takes every key for an addition.
-      ...gone.map(change(false)),
+      ...gone.map((key) => change(key, false)),
       ...(stage === "following"
-        ? added.map(change(true))
+        ? added.map((key) => change(key, true))
         : this.dialect
             .sync(topic, added, stage === "initializing")
             .map(({ push, keys }) => send(push, keys, true))),

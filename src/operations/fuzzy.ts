@@ -2,8 +2,8 @@ import { z } from "zod";
 import { listing } from "../model/access.js";
 import type { FuzzyKind } from "../model/fuzzy.js";
 import { canonicalNamespace, DEFAULT_NAMESPACE } from "../model/namespace.js";
-import { openConnection } from "./discovery.js";
-import { listOf, text, unsetAs } from "./fields.js";
+import { openConnection } from "./caller.js";
+import { flag, listOf, text } from "./fields.js";
 import { MAX_MATCHES } from "./fuzzy-matches.js";
 import type { FuzzyOutcome, FuzzyPattern } from "./fuzzy-watches.js";
 import { type Operation, operation } from "./operation.js";
@@ -43,7 +43,7 @@ function operationsFor(kind: FuzzyKind): FuzzyOperations {
         receivedGroupKeys: listOf(text(1024), MAX_RECEIVED_KEYS)
           .nullish()
           .transform((keys) => keys ?? []),
-        initializing: unsetAs(z.boolean(), false),
+        initializing: flag,
       }),
       claims: ({ groupKeyPattern }) => [listing(kind, groupKeyPattern.namespace)],
       async handle(input, caller, { access, consensus, fuzzyWatches }) {

@@ -1,12 +1,10 @@
 import { z } from "zod";
 import { ServerError } from "../base/errors.js";
-import { ADMINISTER, INSPECT } from "../model/access.js";
 import { checkedHostOf, checkHeadersOf } from "../model/health-check.js";
 import { DEFAULT_CLUSTER } from "../model/instance.js";
 import type { CheckerEdit, HealthChecker } from "../model/service-settings.js";
-import { SWITCHES } from "../runtime/protocols/switches.js";
 import { isJsonObject } from "../wire/json-body.js";
-import { nothing, plainName, text, unsetAs, wholeNumber } from "./fields.js";
+import { plainName, text, unsetAs, wholeNumber } from "./fields.js";
 import { keyOf, metadata, onService, serviceFields } from "./naming-fields.js";
 import { commit, currentService } from "./naming-log.js";
 import { operation } from "./operation.js";
@@ -65,6 +63,10 @@ export function checkProbeable(ip: string): void {
   }
 }
 
+export function withoutPassword(checker: HealthChecker): CheckerEdit {
+  return checker.type === "MYSQL" ? { ...checker, pwd: undefined } : checker;
+}
+
 /**
  * No route shows a password, so one that is left out is kept. It is kept only for the same user and statement,
  * or whoever may edit the cluster could run any statement without knowing it.
@@ -114,21 +116,4 @@ export const setCluster = operation({
       },
     });
   },
-});
-
-export const readSwitches = operation({
-  name: "switches.read",
-  input: nothing,
-  claims: () => [INSPECT],
-  async handle(_input, _caller, { consensus, office }) {
-    await consensus.readBarrier();
-    return office.mailbox(SWITCHES).ask("read", undefined);
-  },
-});
-
-export const setSwitches = operation({
-  name: "switches.set",
-  input: z.union([z.object({ healthChecks: z.boolean() }), z.object({ expireInstances: z.boolean() })]),
-  claims: () => [ADMINISTER],
-  handle: (changes, _caller, { consensus }) => consensus.propose<null>("switches", changes),
 });

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { ADMINISTER, BCRYPT_HASH, INSPECT } from "../model/access.js";
 import { type ConfigItem, configKey } from "../model/config.js";
-import { commit, forAdministrators, name } from "./access-accounts.js";
+import { accountName, commit, forAdministrators } from "./access-accounts.js";
 import { configClaim, nameFields } from "./config-fields.js";
 import { currentConfigs, describeAll } from "./config-state.js";
 import { MAX_CONFIGS_PER_ENTRY } from "./config-writes.js";
-import { listOf, unsetAs } from "./fields.js";
+import { flag, listOf } from "./fields.js";
 import { operation } from "./operation.js";
 
 /* What `muster migrate` needs beyond Nacos's API. */
@@ -25,7 +25,7 @@ export const describeConfigs = operation({
   name: "config.describe",
   input: z.object({
     configs: listOf(z.object(nameFields), MAX_CONFIGS_PER_ENTRY),
-    withContent: unsetAs(z.boolean(), false),
+    withContent: flag,
   }),
   claims: ({ configs }) => configs.map((config) => configClaim("read", config)),
   async handle(input, _caller, services): Promise<(DescribedConfig | undefined)[]> {
@@ -46,7 +46,7 @@ export const describeConfigs = operation({
 });
 
 const hashedUser = z.object({
-  username: name,
+  username: accountName,
   passwordHash: z.string().refine((hash) => {
     const cost = Number(BCRYPT_HASH.exec(hash)?.[1]);
     return cost >= BCRYPT_COSTS.least && cost <= BCRYPT_COSTS.most;
@@ -68,7 +68,7 @@ export const compareUser = forAdministrators(
 export const importUser = forAdministrators(
   ADMINISTER,
   "user.import",
-  hashedUser.extend({ replace: unsetAs(z.boolean(), false) }),
+  hashedUser.extend({ replace: flag }),
   ({ replace, ...user }, services) =>
     commit(services, { type: replace ? "set-password" : "create-user", ...user }),
 );

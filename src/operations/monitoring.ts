@@ -1,5 +1,6 @@
 import { ServerError } from "../base/errors.js";
 import { VERSION } from "../base/version.js";
+import type { MetricFamily } from "../runtime/metrics.js";
 import { threadAddress } from "../runtime/protocols/thread.js";
 import { nothing } from "./fields.js";
 import { operation } from "./operation.js";
@@ -14,10 +15,18 @@ export const checkReadiness = operation({
   },
 });
 
-export async function gatherMetrics({ office, threads }: Services): Promise<string> {
-  const perThread = threads.map((thread) => office.mailbox(threadAddress(thread)).ask("metrics", undefined));
-  const { AggregatorRegistry } = await import("prom-client");
-  return AggregatorRegistry.aggregate(await Promise.all(perThread)).metrics();
+export function metricsByThread({ office, threads }: Services): Promise<MetricFamily[][]> {
+  return Promise.all(
+    threads.map((thread) => office.mailbox(threadAddress(thread)).ask("metrics", undefined)),
+  );
+}
+
+export async function gatherMetrics(services: Services): Promise<string> {
+  const [byThread, { AggregatorRegistry }] = await Promise.all([
+    metricsByThread(services),
+    import("prom-client"),
+  ]);
+  return AggregatorRegistry.aggregate(byThread).metrics();
 }
 
 /** Callers share the one in progress. They need no login and are never shed, so they could keep Raft's thread busy. */

@@ -32,10 +32,12 @@ export function keyOf(input: ServiceInput): ServiceKey {
   return serviceKey(serviceOf(input));
 }
 
+export function serviceClaim(action: Claim["action"], { namespace, group, name }: ServiceName): Claim {
+  return { action, resource: { kind: "naming", namespace, group, name } };
+}
+
 export function onService(action: Claim["action"]): (input: ServiceInput) => Claim[] {
-  return ({ namespace, groupName, serviceName }) => [
-    { action, resource: { kind: "naming", namespace, group: groupName, name: serviceName } },
-  ];
+  return (input) => [serviceClaim(action, serviceOf(input))];
 }
 
 export const clusterList = unsetAs(

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { type Claim, listing } from "../model/access.js";
+import { listing } from "../model/access.js";
 import type { Page } from "../model/config.js";
 import type { ServiceDetail, ServiceMatches, ServiceSearch, ServiceSummary } from "../model/naming-views.js";
 import { type ServiceName, serviceKey } from "../model/service.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
 import { rangeOf } from "./config-fields.js";
-import { namespaceId, plainName, text, unsetAs, wholeNumber } from "./fields.js";
+import { flag, namespaceId, plainName, text, unsetAs, wholeNumber } from "./fields.js";
+import { serviceClaim } from "./naming-fields.js";
 import { type Operation, operation } from "./operation.js";
 import type { Services } from "./services.js";
 
@@ -13,11 +14,6 @@ import type { Services } from "./services.js";
 
 /** Few enough that the state thread is soon free for other work. */
 const SERVICES_PER_TURN = 100;
-
-function reading(service: ServiceName): Claim {
-  const { namespace, group, name } = service;
-  return { action: "read", resource: { kind: "naming", namespace, group, name } };
-}
 
 /** A stretch at a time, so that neither the state thread nor this one is held for long. */
 async function findServices(
@@ -62,17 +58,15 @@ const search = z.object({
   namespace: namespaceId,
   groupNameParam: unsetAs(text(256), ""),
   serviceNameParam: unsetAs(text(1024), ""),
-  skipEmpty: unsetAs(z.boolean(), false),
-  unhealthyOnly: unsetAs(z.boolean(), false),
+  skipEmpty: flag,
+  unhealthyOnly: flag,
   pageNo: pageField,
   pageSize: pageField,
 });
 
-export interface ServicePage<Item> {
-  totalCount: number;
+export interface ServicePage<Item> extends Page<Item> {
   pageNo: number;
   pageSize: number;
-  items: Item[];
 }
 
 /** Ordered by group and then name. */
@@ -124,5 +118,5 @@ export const listScrapeTargets = operation({
     const names = pages.flatMap(({ items }) => items);
     return detailsOf(services, serviceName ? names.filter(({ name }) => name === serviceName) : names);
   },
-  filter: (details, allows) => details.filter((detail) => allows(reading(detail))),
+  filter: (details, allows) => details.filter((detail) => allows(serviceClaim("read", detail))),
 });

@@ -8,6 +8,7 @@ import {
 } from "../runtime/protocols/connection-views.js";
 import { type AnswererProtocol, PEERS } from "../runtime/protocols/distro.js";
 import { acceptorThread } from "../runtime/protocols/thread.js";
+import { replyWith } from "./reply-with.js";
 import type { Services } from "./services.js";
 
 /** Something that only a node itself knows or can do. The asker has authorized its caller. */
@@ -30,13 +31,7 @@ export function answerQuestions(services: Services, questions: NodeQuestion[]): 
       const question = questions.find(({ name }) => name === handler) as NodeQuestion;
       if (question.data?.safeParse(data).success === false)
         throw new ServerError("invalid", `the question "${handler}" is malformed`);
-      void question.answer(data as never, services).then(
-        (answer) => reply.ok(answer),
-        (error: unknown) => {
-          if (!(error instanceof ServerError)) throw error;
-          reply.fail(error);
-        },
-      );
+      replyWith(reply, question.answer(data as never, services));
     },
   });
   for (const { name } of questions) office.mailbox(PEERS).tell("serve", { handler: name, address: ANSWERER });

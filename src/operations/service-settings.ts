@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
-import { unsetAs } from "./fields.js";
+import { flag, unsetAs } from "./fields.js";
 import { keyOf, metadata, onService, serviceFields } from "./naming-fields.js";
 import { commit, currentService, refusal } from "./naming-log.js";
 import { operation } from "./operation.js";
@@ -13,7 +13,7 @@ export const createService = operation({
     ...serviceFields,
     protectThreshold: unsetAs(protectThreshold, 0),
     metadata,
-    ephemeral: unsetAs(z.boolean(), false),
+    ephemeral: flag,
   }),
   claims: onService("write"),
   async handle(input, _caller, services) {

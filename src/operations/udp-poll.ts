@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { UDP_PUSHES } from "../runtime/protocols/udp.js";
-import { unsetAs, wholeNumber } from "./fields.js";
+import { shortLabel } from "./caller.js";
+import { flag, unsetAs, wholeNumber } from "./fields.js";
 import { clusterList, keyOf, onService, serviceFields, serviceOf } from "./naming-fields.js";
 import { operation } from "./operation.js";
-
-const LABEL_CHARACTERS = 100;
 
 /**
  * A query that, given a UDP port, also subscribes it. Pushes go to the address that the request came
@@ -15,7 +14,7 @@ export const pollService = operation({
   input: z.object({
     ...serviceFields,
     clusters: clusterList,
-    healthyOnly: unsetAs(z.boolean(), false),
+    healthyOnly: flag,
     udpPort: unsetAs(wholeNumber(0, 65_535), 0),
     app: unsetAs(z.string(), ""),
   }),
@@ -32,8 +31,8 @@ export const pollService = operation({
         port: udpPort,
         service: keyOf(input),
         clusters,
-        agent: String(headers["user-agent"] ?? headers["client-version"] ?? "").slice(0, LABEL_CHARACTERS),
-        app: input.app.slice(0, LABEL_CHARACTERS),
+        agent: shortLabel(String(headers["user-agent"] ?? headers["client-version"] ?? "")),
+        app: shortLabel(input.app),
         user: guarantor?.name,
       });
       guarantor?.hold(pollService, () => pushes.tell("revoke", guarantor.name));

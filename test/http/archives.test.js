@@ -200,6 +200,9 @@ test("a config is cloned under a new name", async ({ http }) => {
   assert.equal([json.content, json.desc], [CONTENT, "订单服务"]);
   const V3 = `POST /v3/admin/cs/config/clone?namespaceId=${tenant}`;
   assert.is((await clone(V3, [{ configId: id, targetGroupName: "H" }])).json.data.succCount, 1);
+  const marked = `\ufeff${JSON.stringify([{ configId: id, targetGroupName: "MARKED" }])}\r\n`;
+  const asSaved = await http(V3, {}, { body: marked, headers: { "content-type": "application/json" } });
+  assert.is(asSaved.json.data.succCount, 1, "a byte-order mark changes nothing");
   assert.is((await clone(V3, [])).json.code, 100006);
   assert.match((await clone(V3, [{ configId: 999_999 }])).json.message, "999999");
 });

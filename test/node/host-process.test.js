@@ -16,6 +16,7 @@ function assertRuns(args, stderr = "pipe") {
   const { status, output } = spawnSync(process.execPath, args, { stdio, encoding: "utf8", timeout: 60_000 });
   assert.is(status, 0, output.join(""));
   assert.match(output[1], "closed with undefined");
+  return output[2];
 }
 
 function saved(text) {
@@ -30,6 +31,11 @@ test("a node runs in a host with flags that a worker cannot take", () => {
 
 test("a node runs under Node's own test runner", () => {
   assertRuns(["--test", saved(program({ acceptors: 2 }))]);
+});
+
+test("the log names the URL at which HTTP is served", () => {
+  const log = assertRuns([saved(program({ logLevel: "info", contextPath: "/registry" }))]);
+  assert.match(log, /"http":"http:\/\/127\.0\.0\.1:\d+\/registry"/);
 });
 
 test("a log that cannot be written ends neither the node nor its host", () => {

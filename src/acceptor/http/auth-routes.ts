@@ -17,7 +17,7 @@ import {
 import type { Operation } from "../../operations/operation.js";
 import type { Call } from "./call.js";
 import { page, pageIn, pageOf } from "./pages.js";
-import { bare, JSON_TEXT, Reply, restResult } from "./reply.js";
+import { bare, enveloped, JSON_TEXT, Reply } from "./reply.js";
 import { type Route, under } from "./route.js";
 
 const USERS = ["/v1/auth/users", "/v3/auth/user"];
@@ -40,7 +40,7 @@ function searchIn(call: Call): object {
 function change<Input>(operation: Operation<Input, void>, words: (call: Call) => string): Route["serve"] {
   return async (call) => {
     await call.run(operation, fieldsIn(call));
-    return call.version === 1 ? restResult(words(call)) : words(call);
+    return enveloped(call, words(call));
   };
 }
 

@@ -1,12 +1,13 @@
 import { quote } from "../../base/errors.js";
 import type { Host, Metadata } from "../../model/instance.js";
 import type { ServiceDetail, ServiceSummary } from "../../model/naming-views.js";
+import { withoutPassword } from "../../operations/health-checks.js";
 import { listScrapeTargets, searchServiceDetails, searchServices } from "../../operations/naming-views.js";
 import { describeService } from "../../operations/service-settings.js";
 import type { Call } from "./call.js";
 import { HttpError } from "./failures.js";
 import { clusterIn, SERVICE, serviceIn } from "./naming-parameters.js";
-import { checkerShape, hostShapes, NO_SELECTOR, serviceShape } from "./naming-shapes.js";
+import { hostShapes, NO_SELECTOR, serviceShape } from "./naming-shapes.js";
 import { page, pageIn, pageOf } from "./pages.js";
 import type { Route } from "./route.js";
 
@@ -145,7 +146,7 @@ export const CATALOG_ROUTES: Route[] = [
         clusters: clusters.map((cluster) => ({
           serviceName: `${group}@@${name}`,
           name: cluster.name,
-          healthChecker: checkerShape(cluster.checker),
+          healthChecker: withoutPassword(cluster.checker),
           defaultPort: cluster.checkPort,
           defaultCheckPort: cluster.checkPort,
           useIPPort4Check: cluster.useInstancePort,

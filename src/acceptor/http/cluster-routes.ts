@@ -10,7 +10,7 @@ import {
   transferLeadership,
 } from "../../operations/cluster.js";
 import type { Call } from "./call.js";
-import { restResult } from "./reply.js";
+import { enveloped } from "./reply.js";
 import { type Route, under } from "./route.js";
 
 const OURS = "/v3/muster/cluster";
@@ -38,10 +38,6 @@ async function selfOf(call: Call): Promise<MemberStatus> {
 function memberShape({ address, state, ...extendInfo }: MemberStatus): object {
   const { host: ip, port } = splitAddress(address);
   return { ip, port, address, state: NACOS_STATES[state], extendInfo, abilities: {} };
-}
-
-function inEnvelope({ version }: Call, data: unknown): unknown {
-  return version === 1 ? restResult(data) : data;
 }
 
 export const CLUSTER_ROUTES: Route[] = [
@@ -95,17 +91,17 @@ export const CLUSTER_ROUTES: Route[] = [
       const nodes = (await statusOf(call)).nodes.filter(
         ({ address, state }) => address.startsWith(prefix) && (!wanted || NACOS_STATES[state] === wanted),
       );
-      return inEnvelope(call, nodes.map(memberShape));
+      return enveloped(call, nodes.map(memberShape));
     },
   },
   {
     at: under([V1, ...LATER], "GET", "/self"),
     summary: "Describe this node",
-    serve: async (call) => inEnvelope(call, memberShape(await selfOf(call))),
+    serve: async (call) => enveloped(call, memberShape(await selfOf(call))),
   },
   {
     at: [`GET ${V1}/health`, ...under(LATER, "GET", "/self/health")],
     summary: "Tell this node's state",
-    serve: async (call) => inEnvelope(call, NACOS_STATES[(await selfOf(call)).state]),
+    serve: async (call) => enveloped(call, NACOS_STATES[(await selfOf(call)).state]),
   },
 ];

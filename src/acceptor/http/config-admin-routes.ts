@@ -1,6 +1,7 @@
 import { ServerError } from "../../base/errors.js";
 import type { ConfigItem, ConfigListening } from "../../model/config.js";
 import {
+  findConfigsToRemove,
   getConfig,
   getGray,
   getRevision,
@@ -10,12 +11,11 @@ import {
   searchConfigs,
 } from "../../operations/config-catalog.js";
 import { removeConfig, removeConfigs } from "../../operations/config-writes.js";
-import { findConfigsToRemove } from "../../operations/removal-by-id.js";
 import type { Call } from "./call.js";
 import { authorIn, configAnd, configIn, idsIn, SPELLING, shownNamespace } from "./config-parameters.js";
 import { changeShape, detailShape, grayRuleOf, itemShape, revisionShape } from "./config-shapes.js";
 import { page, pageIn } from "./pages.js";
-import { bare, Reply, restResult, TEXT } from "./reply.js";
+import { bare, enveloped, Reply, restResult, TEXT } from "./reply.js";
 import { type Route, under } from "./route.js";
 
 /* What consoles do with configs: search, details, beta versions, listeners and history. */
@@ -23,11 +23,6 @@ import { type Route, under } from "./route.js";
 const V3 = "/v3/admin/cs/config";
 const HISTORY = ["/v1/cs/history", "/v2/cs/history", "/v3/admin/cs/history"];
 const NO_DETAILS = new Reply(TEXT, "");
-
-/** Most of version 1 answers bare, but the routes that were added later have an envelope. */
-function enveloped({ version }: Call, data: unknown): unknown {
-  return version === 1 ? restResult(data) : data;
-}
 
 async function search(call: Call): Promise<object> {
   const names = SPELLING[call.version === 3 ? 3 : 1];

@@ -1,5 +1,7 @@
 import { DEFAULT_NAMESPACE } from "../../model/namespace.js";
+import { isJsonObject, type JsonObject, parseJson } from "../../wire/json-body.js";
 import type { Call } from "./call.js";
+import { badParameter } from "./failures.js";
 import type { ApiVersion } from "./route.js";
 
 /** What each version calls the fields that they do not all call the same. */
@@ -47,6 +49,20 @@ export function publishInput(call: Call): object {
 
 export function idsIn(call: Call): number[] {
   return call.list("ids").map(Number);
+}
+
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
+
+/** People send a file as their editor saved it. */
+export function jsonBodyIn({ body = Buffer.alloc(0) }: Call): unknown {
+  const isMarked = BYTE_ORDER_MARK.equals(body.subarray(0, BYTE_ORDER_MARK.length));
+  return parseJson(isMarked ? body.subarray(BYTE_ORDER_MARK.length) : body);
+}
+
+export function objectsIn(call: Call): JsonObject[] {
+  const listed = jsonBodyIn(call);
+  if (Array.isArray(listed) && listed.length > 0 && listed.every(isJsonObject)) return listed;
+  throw badParameter("the body", "must be a JSON array of one or more objects");
 }
 
 /** Before version 3, the default namespace is shown as "". */

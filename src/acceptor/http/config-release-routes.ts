@@ -8,9 +8,9 @@ import {
   removeConfig,
   rollBackConfig,
 } from "../../operations/config-writes.js";
-import { isJsonObject, type JsonObject, parseJson } from "../../wire/json-body.js";
+import type { JsonObject } from "../../wire/json-body.js";
 import type { Call } from "./call.js";
-import { authorIn, configAnd, configIn, publishInput } from "./config-parameters.js";
+import { authorIn, configAnd, configIn, objectsIn, publishInput } from "./config-parameters.js";
 import { detailShape } from "./config-shapes.js";
 import { badParameter } from "./failures.js";
 import { HTTP_LIMITS } from "./limits.js";
@@ -20,7 +20,6 @@ import type { Route } from "./route.js";
 
 const OURS = "/v3/muster/config";
 const CONFLICT: Route["failures"] = { conflict: [409, "conflict"] };
-const BYTE_ORDER_MARK = Buffer.from("\ufeff");
 
 const BATCH_FIELDS = new Set(
   `namespaceId groupName dataId content type appName desc configTags use effect schema
@@ -35,15 +34,6 @@ function batchEntry(listed: JsonObject, call: Call): JsonObject {
   return { ...rest, namespace: namespaceId ?? call.text("namespaceId"), group: groupName, description: desc };
 }
 
-function batchIn(call: Call): JsonObject[] {
-  const { body = Buffer.alloc(0) } = call;
-  const isMarked = BYTE_ORDER_MARK.equals(body.subarray(0, BYTE_ORDER_MARK.length));
-  const listed = parseJson(isMarked ? body.subarray(BYTE_ORDER_MARK.length) : body);
-  if (!Array.isArray(listed) || listed.length === 0 || !listed.every(isJsonObject))
-    throw badParameter("the body", "must be a JSON array of one or more objects");
-  return listed.map((entry) => batchEntry(entry, call));
-}
-
 function labelsIn(call: Call): [string, string][] {
   return call.list("labels").map((pair) => {
     const at = pair.indexOf("=");
@@ -54,13 +44,6 @@ function labelsIn(call: Call): [string, string][] {
 
 function changeIn(call: Call): object {
   return { ...configIn(call), srcUser: authorIn(call) };
-}
-
-/** A blank name must not pass for none, which would remove the whole config. */
-function grayIn(call: Call): string {
-  const name = call.text("grayName");
-  if (!name) throw badParameter("grayName", "is required", "missing");
-  return name;
 }
 
 function grayShape(item: ConfigItem): object {
@@ -76,8 +59,10 @@ export const CONFIG_RELEASE_ROUTES: Route[] = [
     body: "json",
     maxBodyBytes: HTTP_LIMITS.largeBodyBytes,
     failures: CONFLICT,
-    serve: (call) =>
-      call.run(publishConfigs, { configs: batchIn(call), srcUser: authorIn(call) }).then(() => true),
+    serve(call) {
+      const configs = objectsIn(call).map((entry) => batchEntry(entry, call));
+      return call.run(publishConfigs, { configs, srcUser: authorIn(call) }).then(() => true);
+    },
   },
   {
     at: [`POST ${OURS}/gray`],
@@ -108,7 +93,7 @@ export const CONFIG_RELEASE_ROUTES: Route[] = [
     summary: "Read a gray version",
     takes: configAnd("grayName*"),
     async serve(call) {
-      const item = await call.run(getGray, { ...configIn(call), gray: grayIn(call) });
+      const item = await call.run(getGray, { ...configIn(call), gray: call.text("grayName") });
       if (!item) throw new ServerError("not-found", "no such gray version");
       return grayShape(item);
     },
@@ -116,8 +101,10 @@ export const CONFIG_RELEASE_ROUTES: Route[] = [
   {
     at: [`DELETE ${OURS}/gray`],
     summary: "Abandon a gray version",
+    // Without the name, the whole config would be removed.
     takes: configAnd("grayName* srcUser"),
-    serve: (call) => call.run(removeConfig, { ...changeIn(call), gray: grayIn(call) }).then(() => true),
+    serve: (call) =>
+      call.run(removeConfig, { ...changeIn(call), gray: call.text("grayName") }).then(() => true),
   },
   {
     at: [`POST ${OURS}/gray/promote`],
@@ -128,7 +115,7 @@ export const CONFIG_RELEASE_ROUTES: Route[] = [
       call
         .run(promoteGray, {
           ...changeIn(call),
-          gray: grayIn(call),
+          gray: call.text("grayName"),
           replaces: call.text("replaces"),
           grayMd5: call.text("grayMd5"),
         })

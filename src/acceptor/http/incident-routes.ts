@@ -1,11 +1,9 @@
 import { disconnectClient, readLogLevels, setLogLevel, takeDiagnostics } from "../../operations/incidents.js";
-import { EVENT_ROUTES } from "./event-routes.js";
 import type { Route } from "./route.js";
 
 const OURS = "/v3/muster";
 
 export const INCIDENT_ROUTES: Route[] = [
-  ...EVENT_ROUTES,
   {
     at: [`GET ${OURS}/log-level`],
     summary: "Report each node's log level",

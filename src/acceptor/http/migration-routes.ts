@@ -4,17 +4,13 @@ import {
   describeConfigs,
   importUser,
 } from "../../operations/migration.js";
-import { isJsonObject, parseJson } from "../../wire/json-body.js";
 import type { Call } from "./call.js";
+import { objectsIn } from "./config-parameters.js";
 import { detailShape } from "./config-shapes.js";
-import { badParameter } from "./failures.js";
 import type { Route } from "./route.js";
 
-function namesIn({ body = Buffer.alloc(0) }: Call): object[] {
-  const listed = parseJson(body);
-  if (!Array.isArray(listed) || listed.length === 0 || !listed.every(isJsonObject))
-    throw badParameter("the body", "must be a JSON array of one or more objects");
-  return listed.map(({ namespaceId, groupName, dataId }) => ({
+function namesIn(call: Call): object[] {
+  return objectsIn(call).map(({ namespaceId, groupName, dataId }) => ({
     namespace: namespaceId,
     group: groupName,
     dataId,

@@ -10,7 +10,7 @@ import {
 import type { Call } from "./call.js";
 import { shownNamespace } from "./config-parameters.js";
 import { HttpError, on } from "./failures.js";
-import { restResult } from "./reply.js";
+import { enveloped } from "./reply.js";
 import { type ApiVersion, type Route, under } from "./route.js";
 
 const V1 = "/v1/console/namespaces";
@@ -58,7 +58,7 @@ export const NAMESPACE_ROUTES: Route[] = [
       const shapes = (await call.run(listNamespaces)).map((namespace) =>
         namespaceShape(namespace, call.version),
       );
-      return call.version === 1 ? restResult(shapes) : shapes;
+      return enveloped(call, shapes);
     },
   },
   {

@@ -1,7 +1,8 @@
 import type { Host } from "../../model/instance.js";
 import type { ServiceDetail } from "../../model/naming-views.js";
 import { type ServiceName, serviceKey } from "../../model/service.js";
-import type { ClusterSettings, HealthChecker } from "../../model/service-settings.js";
+import type { ClusterSettings } from "../../model/service-settings.js";
+import { withoutPassword } from "../../operations/health-checks.js";
 import { encodeHosts } from "../../wire/hosts.js";
 import type { JsonObject } from "../../wire/json-body.js";
 import type { ApiVersion } from "./route.js";
@@ -13,13 +14,8 @@ export function hostShapes(service: ServiceName, hosts: readonly Host[]): JsonOb
   return JSON.parse(new TextDecoder().decode(encodeHosts(serviceKey(service), hosts)));
 }
 
-/** The password of a MySQL check is never shown. */
-export function checkerShape(checker: HealthChecker): object {
-  return checker.type === "MYSQL" ? { ...checker, pwd: undefined } : checker;
-}
-
 function clusterShape(cluster: ClusterSettings): object {
-  return { healthChecker: checkerShape(cluster.checker), metadata: JSON.parse(cluster.metadataJson) };
+  return { healthChecker: withoutPassword(cluster.checker), metadata: JSON.parse(cluster.metadataJson) };
 }
 
 export function serviceShape(service: ServiceDetail, version: ApiVersion, withHosts = false): object {

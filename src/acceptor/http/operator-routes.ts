@@ -1,8 +1,8 @@
 import { quote, ServerError } from "../../base/errors.js";
 import { DEFAULT_BEAT_TIMINGS } from "../../model/instance.js";
 import { readNamingTotals } from "../../operations/client-views.js";
-import { readSwitches, setSwitches } from "../../operations/health-checks.js";
 import { checkReadiness } from "../../operations/monitoring.js";
+import { readSwitches, setSwitches } from "../../operations/switches.js";
 import { CACHE_MILLIS } from "../../wire/hosts.js";
 import type { Call } from "./call.js";
 import { type Route, under } from "./route.js";

@@ -33,6 +33,11 @@ export function restResult(data: unknown, message: string | null = null): Reply 
   return bare({ code: 200, message, data: data ?? null });
 }
 
+/** Most of version 1 answers bare, but the routes that were added later have an envelope. */
+export function enveloped({ version }: { version: ApiVersion }, data: unknown): unknown {
+  return version === 1 ? restResult(data) : data;
+}
+
 export function replyOf(result: unknown, version: ApiVersion): Reply {
   if (result instanceof Reply) return result;
   if (version > 1) return new Reply(JSON_TEXT, `${ENVELOPE_OPENING}${JSON.stringify(result ?? null)}}`);

@@ -7,6 +7,7 @@ import { CONFIG_ADMIN_ROUTES } from "./config-admin-routes.js";
 import { CONFIG_RELEASE_ROUTES } from "./config-release-routes.js";
 import { CONFIG_ROUTES } from "./config-routes.js";
 import { CONSOLE_ROUTES } from "./console-routes.js";
+import { EVENT_ROUTES } from "./event-routes.js";
 import { INCIDENT_ROUTES } from "./incident-routes.js";
 import { INSTANCE_ROUTES } from "./instance-routes.js";
 import { MIGRATION_ROUTES } from "./migration-routes.js";
@@ -32,6 +33,7 @@ export const ROUTES: readonly Route[] = [
   ...NAMESPACE_ROUTES,
   ...CLUSTER_ROUTES,
   ...BACKUP_ROUTES,
+  ...EVENT_ROUTES,
   ...INCIDENT_ROUTES,
   ...AUTH_ROUTES,
   ...MIGRATION_ROUTES,

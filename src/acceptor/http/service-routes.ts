@@ -12,7 +12,7 @@ import { badParameter } from "./failures.js";
 import { metadataIn, NAMING, SERVICE, serviceIn } from "./naming-parameters.js";
 import { serviceShape } from "./naming-shapes.js";
 import { pageIn } from "./pages.js";
-import { restResult } from "./reply.js";
+import { enveloped } from "./reply.js";
 import { type Route, under } from "./route.js";
 
 const V2_PAGE_SIZE = 20;
@@ -109,6 +109,6 @@ export const SERVICE_ROUTES: Route[] = [
   {
     at: ["GET /v1/ns/service/selector/types", "GET /v3/admin/ns/service/selector/types"],
     summary: "List the types of selector",
-    serve: ({ version }) => (version === 1 ? restResult(["none"]) : ["none"]),
+    serve: (call) => enveloped(call, ["none"]),
   },
 ];

@@ -13,11 +13,11 @@ import {
   type ImportReport,
   importConfigs,
 } from "../../operations/config-transfer.js";
-import { isJsonObject, parseJson } from "../../wire/json-body.js";
+import { isJsonObject } from "../../wire/json-body.js";
 import { API_ERRORS, type ApiError } from "./api-errors.js";
 import { Archives } from "./archives.js";
 import type { Call } from "./call.js";
-import { authorIn, configIn, idsIn, SPELLING } from "./config-parameters.js";
+import { authorIn, configIn, idsIn, jsonBodyIn, SPELLING } from "./config-parameters.js";
 import { badParameter, on } from "./failures.js";
 import { HTTP_LIMITS } from "./limits.js";
 import { bare, Reply, restResult } from "./reply.js";
@@ -126,7 +126,7 @@ async function importArchive(call: Call): Promise<unknown> {
 }
 
 async function clone(call: Call): Promise<unknown> {
-  const listed = call.body?.length ? parseJson(call.body) : [];
+  const listed = call.body?.length ? jsonBodyIn(call) : [];
   if (!Array.isArray(listed) || !listed.every(isJsonObject))
     throw badParameter("the body", "must be a JSON array of objects");
   if (listed.length === 0) return refusal("nothingSelected", "the body lists no configs");

@@ -1,6 +1,7 @@
 import { startAcceptor } from "../../acceptor/acceptor.js";
 import { createServices } from "../../operations/services.js";
 import { counter, gauge, histograms, LATENCY_SECONDS } from "../../runtime/metrics.js";
+import { byLabel } from "./by-label.js";
 import type { HostContext, Hosted } from "./host.js";
 
 export async function hostAcceptor(context: HostContext): Promise<Hosted> {
@@ -40,7 +41,7 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
   );
   gauge(metrics, "muster_subscriptions", "Subscriptions to services", () => subscriptions.watch.size);
   counter(metrics, "muster_pushes_total", "Pushes of host lists", () =>
-    Object.entries(subscriptions.pushes).map(([outcome, count]) => [{ outcome }, count]),
+    byLabel("outcome", subscriptions.pushes),
   );
   gauge(
     metrics,
@@ -49,7 +50,7 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
     () => configListeners.watch.size,
   );
   counter(metrics, "muster_config_notices_total", "Pushes that tell of a changed config", () =>
-    Object.entries(configListeners.notices).map(([outcome, count]) => [{ outcome }, count]),
+    byLabel("outcome", configListeners.notices),
   );
   gauge(metrics, "muster_fuzzy_watches", "Patterns watched, counted for each client", () =>
     Object.entries(fuzzyWatches).map(([kind, { watch }]) => [{ kind }, watch.size]),
@@ -61,10 +62,10 @@ export async function hostAcceptor(context: HostContext): Promise<Hosted> {
     () => subscriptions.udp.watch.size,
   );
   counter(metrics, "muster_udp_pushes_total", "Pushes over UDP", () =>
-    Object.entries(subscriptions.udp.counts).map(([outcome, count]) => [{ outcome }, count]),
+    byLabel("outcome", subscriptions.udp.counts),
   );
   counter(metrics, "muster_access_refusals_total", "Logins and requests refused, or that would be", () =>
-    Object.entries(services.access.refusals.counts).map(([kind, count]) => [{ kind }, count]),
+    byLabel("kind", services.access.refusals.counts),
   );
 
   const requestHelp = "Time from a request's admission to its result";

@@ -1,11 +1,10 @@
 import type { Piscina } from "piscina";
 import { type Carrier, Peers } from "../../actors/distro-peers.js";
 import { type Outcome, ServerError } from "../../base/errors.js";
-import { PROTOCOL_VERSIONS } from "../../model/peer.js";
 import { packCallData, unpackCallData } from "../../peers/call-data.js";
 import { CALLS } from "../../runtime/protocols/distro.js";
 import type { HostContext, Hosted } from "./host.js";
-import { peerSecurity } from "./tls-peers.js";
+import { peerCredentials } from "./peer-credentials.js";
 
 const ENTRY = new URL("../../../workers/distro.js", import.meta.url).href;
 /** One thread encodes for about this many acceptors at full load. */
@@ -40,8 +39,7 @@ export function hostPeers({ world, settings, consensus }: HostContext): Hosted &
     const { view } = consensus();
     const credentials = {
       identity: { nodeId: view?.nodeId, clusterId: view?.clusterId, address: settings.advertise },
-      ...peerSecurity(settings),
-      versions: PROTOCOL_VERSIONS,
+      ...peerCredentials(settings),
     };
     void pool
       .then((workers) => workers.run({ call: { address, ...question }, credentials }))

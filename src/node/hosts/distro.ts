@@ -3,9 +3,11 @@ import { Checkpoints } from "../../actors/distro-checkpoints.js";
 import type { Peers } from "../../actors/distro-peers.js";
 import type { NamingActor } from "../../actors/naming.js";
 import type { Page } from "../../distro/checkpoint.js";
+import type { PeerState } from "../../model/peer-view.js";
 import { counter, gauge } from "../../runtime/metrics.js";
 import { CheckpointFile } from "../../storage/checkpoint-file.js";
 import { LocalFileSystem } from "../../storage/local-file-system.js";
+import { byLabel } from "./by-label.js";
 import type { HostContext, Hosted } from "./host.js";
 
 export function hostDistro(context: HostContext, naming: NamingActor, peers: Peers): Hosted {
@@ -26,9 +28,7 @@ export function hostDistro(context: HostContext, naming: NamingActor, peers: Pee
   const distro = new DistroActor(world, naming, peers, consensus, () => world.status.release("loading"));
 
   const { core, counts } = distro;
-  const others = () => peers.view.members.filter(({ id }) => id !== peers.view.self);
-  const outcomes = (tally: Record<string, number>): [Record<string, string>, number][] =>
-    Object.entries(tally).map(([outcome, count]) => [{ outcome }, count]);
+  const others = (): PeerState[] => peers.view.members.filter(({ id }) => id !== peers.view.self);
   gauge(
     metrics,
     "muster_peer_reachable",
@@ -45,7 +45,7 @@ export function hostDistro(context: HostContext, naming: NamingActor, peers: Pee
     () => [...naming.core.copies.values()].filter(({ vanished }) => vanished).length,
   );
   counter(metrics, "muster_distro_letters_total", "Batches sent to members", () =>
-    outcomes({ delivered: counts.delivered, lost: counts.lost }),
+    byLabel("outcome", { delivered: counts.delivered, lost: counts.lost }),
   );
   counter(metrics, "muster_distro_changes_total", "Changes delivered to members", () => counts.changes);
   counter(
@@ -70,10 +70,10 @@ export function hostDistro(context: HostContext, naming: NamingActor, peers: Pee
     metrics,
     "muster_forwarded_heartbeats_total",
     "Heartbeat requests that belonged to another node",
-    () => outcomes(naming.beats.counts),
+    () => byLabel("outcome", naming.beats.counts),
   );
   counter(metrics, "muster_checkpoints_total", "Saves of the ephemeral instances", () =>
-    outcomes(checkpoints.saves),
+    byLabel("outcome", checkpoints.saves),
   );
 
   return {

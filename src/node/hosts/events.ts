@@ -10,6 +10,7 @@ import { EVENTS, recorderAddress } from "../../runtime/protocols/events.js";
 import { listSegments, type NumberedSegment } from "../../storage/event-segments.js";
 import { EventShelf } from "../../storage/event-shelf.js";
 import { PRIVATE_FILE_MODE } from "../../storage/local-file-system.js";
+import { byLabel } from "./by-label.js";
 import type { HostContext, Hosted } from "./host.js";
 
 const MIB = 2 ** 20;
@@ -115,7 +116,7 @@ export async function hostEvents(context: HostContext, peers: Peers): Promise<Ho
   const pruning = every(clock, PRUNE_EVERY_MS, prune);
 
   counter(metrics, "muster_events_total", "Events given to the history's files", () =>
-    Object.entries(counts).map(([outcome, count]) => [{ outcome }, count]),
+    byLabel("outcome", counts),
   );
   gauge(metrics, "muster_events_bytes", "Size of each shelf of the history", () =>
     [...shelves].map(([shelf, { bytes }]) => [{ shelf }, bytes]),

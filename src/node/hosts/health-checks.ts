@@ -3,6 +3,7 @@ import type { SwitchesMachine } from "../../actors/switches.js";
 import type { NamingMachine } from "../../naming/machine.js";
 import { probe } from "../../probes/probe.js";
 import { counter, gauge } from "../../runtime/metrics.js";
+import { byLabel } from "./by-label.js";
 import type { HostContext } from "./host.js";
 
 export function hostHealthChecks(
@@ -19,7 +20,7 @@ export function hostHealthChecks(
   switches.onChange(() => actor.review());
   const { rounds } = actor;
   counter(metrics, "muster_health_checks_total", "Checks of persistent instances", () =>
-    Object.entries(rounds.results).map(([outcome, count]) => [{ outcome }, count]),
+    byLabel("outcome", rounds.results),
   );
   gauge(
     metrics,

@@ -4,6 +4,7 @@ import type { Peers } from "../../actors/distro-peers.js";
 import { NamingActor } from "../../actors/naming.js";
 import { TICK_MS } from "../../model/holding.js";
 import { counter, gauge } from "../../runtime/metrics.js";
+import { byLabel } from "./by-label.js";
 import type { HostContext } from "./host.js";
 
 /** The rest is for replication under way, the other state machines and the collector. */
@@ -42,7 +43,7 @@ export function hostNaming(
     Number(naming.pace.paused),
   );
   counter(metrics, "muster_instance_removals_total", "Instances that left this node's registry", () =>
-    Object.entries(naming.removals).map(([reason, count]) => [{ reason }, count]),
+    byLabel("reason", naming.removals),
   );
   return naming;
 }

@@ -1,4 +1,3 @@
-import { PROTOCOL_VERSIONS } from "../../model/peer.js";
 import type { PeerLinks, RaftInputs } from "../../model/raft-ports.js";
 import { answerCalls, CALL_CHANNEL } from "../../peers/calls.js";
 import type { Credentials, Identity } from "../../peers/handshake.js";
@@ -7,27 +6,23 @@ import { PeerListener } from "../../peers/listener.js";
 import { PeerNetwork } from "../../peers/network.js";
 import { CALLS } from "../../runtime/protocols/distro.js";
 import type { HostContext } from "./host.js";
-import { peerSecurity } from "./tls-peers.js";
+import { peerCredentials } from "./peer-credentials.js";
 
 const ENTRY_CHANNEL = "raft";
 /** Has connections of its own, so that a heartbeat never waits behind a large entry. */
 const CONTROL_CHANNEL = "raft-control";
 
-export interface Peers extends PeerLinks {
+export interface RaftPeers extends PeerLinks {
   /** Opens the cluster port. */
   listen(): Promise<void>;
   close(): Promise<void>;
 }
 
-export function createPeers(
+export function createRaftPeers(
   { world: { clock, log, office }, settings }: HostContext,
   node: { identity(): Identity; inputs(): RaftInputs },
-): Peers {
-  const credentials = (): Credentials => ({
-    identity: node.identity(),
-    ...peerSecurity(settings),
-    versions: PROTOCOL_VERSIONS,
-  });
+): RaftPeers {
+  const credentials = (): Credentials => ({ identity: node.identity(), ...peerCredentials(settings) });
   const open = (channel: string): PeerNetwork =>
     new PeerNetwork({
       channel,

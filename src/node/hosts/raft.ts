@@ -45,7 +45,7 @@ export async function hostRaft(context: HostContext): Promise<Hosted> {
 
   // A standalone node is spared the memory and start-up time of gRPC on this thread.
   const peers = clusterSecret
-    ? (await import("./raft-peers.js")).createPeers(context, {
+    ? (await import("./raft-peers.js")).createRaftPeers(context, {
         inputs: () => actor,
         identity() {
           const { nodeId, clusterId } = actor.reporter.status;

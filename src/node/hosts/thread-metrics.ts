@@ -3,8 +3,7 @@ import { basename } from "node:path";
 import { getHeapStatistics } from "node:v8";
 import { every, systemClock } from "../../base/clock.js";
 import type { Feed } from "../../runtime/feed.js";
-import type { Metrics } from "../../runtime/metrics.js";
-import { counter, gauge, histograms, LATENCY_SECONDS } from "../../runtime/metrics.js";
+import { counter, gauge, histograms, LATENCY_SECONDS, type Metrics } from "../../runtime/metrics.js";
 
 const THREAD_SELF = "/proc/thread-self";
 const LOOP_SAMPLE_MS = 500;

@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { FIRST_ADMIN, MAX_PASSWORD_BYTES } from "../../model/access.js";
 import { isPublishedNacosKey, nacosKeyBytes, SHORTEST_NACOS_KEY_BYTES } from "../../model/nacos-key.js";
-import { integer, type Kind, oneOf, setting } from "./setting.js";
+import { integer, itemsOf, type Kind, oneOf, setting } from "./setting.js";
 
 const YEAR_SECONDS = 365 * 86_400;
 
@@ -14,8 +14,8 @@ const subnets: Kind<readonly string[]> = {
   placeholder: "address,…",
   expected: "addresses or subnets such as 10.0.0.0/8, joined by commas",
   read(given): string[] | undefined {
-    const items = String(given).match(/[^\s,]+/g) ?? [];
-    return items.every(isSubnet) ? [...items] : undefined;
+    const items = itemsOf(given);
+    return items.every(isSubnet) ? items : undefined;
   },
 };
 

@@ -1,6 +1,14 @@
-import { ServerError } from "../../base/errors.js";
 import { ADDRESS_FORM, isWildcard, joinAddress, readAddress } from "../../model/node-address.js";
-import { integer, type Kind, milliseconds, setting, text } from "./setting.js";
+import {
+  type Given,
+  integer,
+  itemsOf,
+  type Kind,
+  milliseconds,
+  refuseToStart,
+  setting,
+  text,
+} from "./setting.js";
 
 const SHORTEST_SECRET = 16;
 
@@ -8,7 +16,7 @@ const addressList: Kind<string[]> = {
   placeholder: "host:port,…",
   expected: `a list of ${ADDRESS_FORM}`,
   read(given): string[] | undefined {
-    const items = Array.isArray(given) ? given : (String(given).match(/[^\s,]+/g) ?? []);
+    const items = Array.isArray(given) ? given : itemsOf(given);
     const addresses = items.map(readAddress);
     return addresses.every((address) => address !== undefined) ? [...new Set(addresses)] : undefined;
   },
@@ -107,7 +115,7 @@ export const CLUSTER_SETTINGS = {
   }),
 };
 
-type GivenCluster = { [Name in keyof typeof CLUSTER_SETTINGS]: (typeof CLUSTER_SETTINGS)[Name]["default"] };
+type GivenCluster = Given<typeof CLUSTER_SETTINGS>;
 
 function checkMemberSource(given: GivenCluster): void {
   const sources = {
@@ -117,18 +125,17 @@ function checkMemberSource(given: GivenCluster): void {
     "--members-dns": given.membersDns,
   };
   const [flag, another] = Object.entries(sources).flatMap(([name, value]) => (value ? [name] : []));
-  const refuse = (message: string): never => {
-    throw new ServerError("cannot-start", message);
-  };
-  if (another) refuse(`give only one of ${flag} and ${another}`);
+  if (another) refuseToStart(`give only one of ${flag} and ${another}`);
   if ((flag || given.expectedMembers === 0) && given.clusterSecret === undefined) {
-    refuse(`${flag ?? "--expected-members"} needs MUSTER_CLUSTER_SECRET, the same on every node`);
+    refuseToStart(`${flag ?? "--expected-members"} needs MUSTER_CLUSTER_SECRET, the same on every node`);
   }
   if ((given.addressServer || given.membersDns) && given.expectedMembers === undefined) {
-    refuse(`${flag} needs --expected-members, or each node that saw only itself would found a cluster`);
+    refuseToStart(
+      `${flag} needs --expected-members, or each node that saw only itself would found a cluster`,
+    );
   }
   if (!flag && given.expectedMembers)
-    refuse(`--expected-members needs one of ${Object.keys(sources).join(", ")}`);
+    refuseToStart(`--expected-members needs one of ${Object.keys(sources).join(", ")}`);
 }
 
 /** Checks the cluster settings against each other, and returns the address to advertise. */
@@ -136,8 +143,7 @@ export function resolveAdvertised(given: GivenCluster, host: string, port: numbe
   checkMemberSource(given);
   const address = given.advertise ?? joinAddress(host, port);
   if (given.clusterSecret !== undefined && isWildcard(address)) {
-    throw new ServerError(
-      "cannot-start",
+    refuseToStart(
       `other nodes cannot reach this one at --host ${host}: give its own address with --advertise`,
     );
   }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { ServerError } from "../../base/errors.js";
 import { flagOf } from "../../base/flag.js";
 import { readSetting, type ServerOptions } from "./resolve.js";
+import { refuseToStart } from "./setting.js";
 import { SETTING_ROWS, variableOf } from "./table.js";
 
 /** Kubernetes sets `MUSTER_PORT=tcp://…` in every pod beside a Service named `muster`. */
@@ -12,7 +12,7 @@ function readSecretFile(variable: string, path: string): string {
     // Editors add a final line break, and some a byte-order mark, which `trim` also takes.
     return readFileSync(path, "utf8").trim();
   } catch (cause) {
-    throw new ServerError("cannot-start", `${variable} cannot be read: ${(cause as Error).message}`, {
+    refuseToStart(`${variable} cannot be read: ${(cause as Error).message}`, {
       cause,
     });
   }

@@ -1,12 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
-import { ServerError } from "../../base/errors.js";
 import { flagOf } from "../../base/flag.js";
 import { joinAddress, readAddressWithPort, splitAddress } from "../../model/node-address.js";
 import { DEFAULT_HTTP_PORT } from "../../model/ports.js";
 import { readSetting, type ServerOptions } from "./resolve.js";
-import type { Setting } from "./setting.js";
+import { itemsOf, refuseToStart, type Setting } from "./setting.js";
 import { SETTINGS, type SettingName, variableOf } from "./table.js";
 
 /* Nacos's application.properties and the variables of its container image, as our settings. */
@@ -81,7 +80,7 @@ async function propertiesIn(file: string, variables: NodeJS.ProcessEnv): Promise
   try {
     text = new TextDecoder().decode(readFileSync(file));
   } catch (cause) {
-    throw new ServerError("cannot-start", `--nacos-properties cannot be read: ${(cause as Error).message}`, {
+    refuseToStart(`--nacos-properties cannot be read: ${(cause as Error).message}`, {
       cause,
     });
   }
@@ -90,8 +89,7 @@ async function propertiesIn(file: string, variables: NodeJS.ProcessEnv): Promise
     (line) => Array.isArray(line) && /^[\w-]+(?:\.[\w[\]-]+)+$/.test(line[0] ?? ""),
   );
   const properties = new Map(pairs as [string, string][]);
-  if (properties.size === 0)
-    throw new ServerError("cannot-start", `--nacos-properties ${file} holds no properties in UTF-8`);
+  if (properties.size === 0) refuseToStart(`--nacos-properties ${file} holds no properties in UTF-8`);
   const fill = (_all: string, name: string, fallback = ""): string =>
     variables[name] || properties.get(name) || fallback;
   return Array.from(properties, ([name, value]) => ({
@@ -170,15 +168,13 @@ function mapMembers(mapping: Mapping, port: number, file: string | undefined): s
     return [];
   }
   const asksServer = lookup?.value.toLowerCase() === "address-server";
-  if (asksServer && !domain)
-    throw new ServerError("cannot-start", `${lookup.name} needs address.server.domain`);
+  if (asksServer && !domain) refuseToStart(`${lookup.name} needs address.server.domain`);
   // Nacos reads its list only where there is no cluster.conf, and its image writes that from NACOS_SERVERS.
   const listed = members?.name === "NACOS_SERVERS" ? members : (conf ?? members);
   const source = asksServer ? domain : (listed ?? domain);
   // Each node would run by itself, with configs of its own.
   if (standalone && !source)
-    throw new ServerError(
-      "cannot-start",
+    refuseToStart(
       `${standalone.name}=${standalone.value} asks for a cluster, but nothing names its members: give ${flagOf("members")} or ${flagOf("membersDns")}, or MODE=standalone`,
     );
   ignoreOthers(source, source ? `${source.name} gives the members` : "no address server is named");
@@ -188,7 +184,7 @@ function mapMembers(mapping: Mapping, port: number, file: string | undefined): s
     mapping.set("addressServer", domain, url);
   } else {
     // An item may end in `?raft_port=…`, and without a port has this node's.
-    const items = (members?.value.match(/[^\s,]+/g) ?? []).map((item) => item.replace(/\?.*/, ""));
+    const items = itemsOf(members?.value ?? "").map((item) => item.replace(/\?.*/, ""));
     mapping.set(
       "members",
       members,

@@ -1,4 +1,4 @@
-import { type Kind, setting } from "./setting.js";
+import { itemsOf, type Kind, setting } from "./setting.js";
 
 const path: Kind<string> = {
   placeholder: "path",
@@ -13,10 +13,7 @@ const hostNames: Kind<readonly string[]> = {
   placeholder: "name,…",
   expected: "host names without a scheme or port, joined by commas",
   read(given): string[] | undefined {
-    const names = String(given)
-      .toLowerCase()
-      .split(/[\s,]+/)
-      .filter(Boolean);
+    const names = itemsOf(String(given).toLowerCase());
     return names.every((name) => /^[\w.-]+$/.test(name)) ? names : undefined;
   },
 };

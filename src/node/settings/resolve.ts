@@ -1,13 +1,13 @@
 import { lookup } from "node:dns/promises";
 import { BlockList, isIPv6 } from "node:net";
 import { resolve } from "node:path";
-import { quote, ServerError } from "../../base/errors.js";
+import { quote } from "../../base/errors.js";
 import { flagOf } from "../../base/flag.js";
 import type { AuthMode } from "../../model/access.js";
 import { usableCores, usableMemoryMb } from "../machine.js";
 import { choosePorts, type Ports } from "../ports.js";
 import { resolveAdvertised } from "./cluster.js";
-import type { Setting } from "./setting.js";
+import { refuseToStart, type Setting } from "./setting.js";
 import { type GivenSettings, SETTING_ROWS, SETTINGS } from "./table.js";
 import { resolveTls, type TlsByPort } from "./tls.js";
 
@@ -36,12 +36,12 @@ export function readSetting(row: Setting<unknown>, given: unknown, source: strin
   const value = row.kind.read(given);
   if (value !== undefined) return value;
   const shown = row.secret ? "" : `, not ${quote(String(given))}`;
-  throw new ServerError("cannot-start", `${source} must be ${row.kind.expected}${shown}`);
+  refuseToStart(`${source} must be ${row.kind.expected}${shown}`);
 }
 
 function readOptions(options: ServerOptions): GivenSettings {
   const unknown = Object.keys(options).find((name) => !Object.hasOwn(SETTINGS, name));
-  if (unknown !== undefined) throw new ServerError("cannot-start", `there is no setting ${quote(unknown)}`);
+  if (unknown !== undefined) refuseToStart(`there is no setting ${quote(unknown)}`);
   return Object.fromEntries(
     SETTING_ROWS.map(([name, row]) => [
       name,
@@ -55,7 +55,7 @@ async function resolveHost(host: string): Promise<string> {
   try {
     return (await lookup(host, { verbatim: false })).address;
   } catch (cause) {
-    throw new ServerError("cannot-start", `${flagOf("host")} ${quote(host)} does not resolve`, { cause });
+    refuseToStart(`${flagOf("host")} ${quote(host)} does not resolve`, { cause });
   }
 }
 

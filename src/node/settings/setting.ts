@@ -1,3 +1,5 @@
+import { ServerError } from "../../base/errors.js";
+
 /** One row of the settings table. Its name gives the flag (`--data-dir`) and the variable (`MUSTER_DATA_DIR`). */
 export interface Setting<Value> {
   description: string;
@@ -16,6 +18,20 @@ export interface Kind<Value> {
   expected: string;
   /** Takes an option's own value or the text of a flag. Undefined refuses it. */
   read(given: unknown): Value | undefined;
+}
+
+/** The values of a table's settings, as given or defaulted. */
+export type Given<Table extends Record<string, { default: unknown }>> = {
+  [Name in keyof Table]: Table[Name]["default"];
+};
+
+export function refuseToStart(message: string, options?: ErrorOptions): never {
+  throw new ServerError("cannot-start", message, options);
+}
+
+/** Joined by commas or white space. */
+export function itemsOf(given: unknown): string[] {
+  return String(given).match(/[^\s,]+/g) ?? [];
 }
 
 export function setting<Value>(definition: Setting<Value>): Setting<Value> {

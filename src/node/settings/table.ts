@@ -7,7 +7,7 @@ import { HTTP_SETTINGS } from "./http.js";
 import { LIMIT_SETTINGS } from "./limits.js";
 import { PROBE_SETTINGS } from "./probes.js";
 import { PROCESS_SETTINGS } from "./process.js";
-import type { Setting } from "./setting.js";
+import type { Given, Setting } from "./setting.js";
 import { TLS_SETTINGS } from "./tls.js";
 
 /** Every setting. The options of `startServer`, the flags, the variables and the reference page come from here. */
@@ -27,7 +27,7 @@ export const SETTINGS = {
 export type SettingName = keyof typeof SETTINGS;
 
 /** As given or defaulted, before the defaults that depend on the machine are worked out. */
-export type GivenSettings = { [Name in SettingName]: (typeof SETTINGS)[Name]["default"] };
+export type GivenSettings = Given<typeof SETTINGS>;
 
 export const SETTING_ROWS = Object.entries(SETTINGS) as [SettingName, Setting<unknown>][];
 

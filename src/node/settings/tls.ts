@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
-import { ServerError } from "../../base/errors.js";
 import type { PortTls } from "../../base/tls.js";
-import { type Kind, type Setting, setting, text } from "./setting.js";
+import { type Given, itemsOf, type Kind, refuseToStart, type Setting, setting, text } from "./setting.js";
 
 const PORTS = ["http", "grpc", "cluster"] as const;
 type Port = (typeof PORTS)[number];
@@ -10,10 +9,7 @@ const portList: Kind<readonly Port[]> = {
   placeholder: "port,…",
   expected: `some of ${PORTS.join(", ")}, joined by commas`,
   read(given): Port[] | undefined {
-    const names: string[] =
-      String(given)
-        .toLowerCase()
-        .match(/[^\s,]+/g) ?? [];
+    const names = itemsOf(String(given).toLowerCase());
     const ports = PORTS.filter((port) => names.includes(port));
     return ports.length === new Set(names).size ? ports : undefined;
   },
@@ -39,21 +35,18 @@ export const TLS_SETTINGS = {
   }),
 };
 
-type GivenTls = { [Name in keyof typeof TLS_SETTINGS]: (typeof TLS_SETTINGS)[Name]["default"] };
+type GivenTls = Given<typeof TLS_SETTINGS>;
 
 export type TlsByPort = Partial<Record<Port, PortTls>>;
 
 /** Settings that ask for TLS and would not give it are refused. */
 export function resolveTls({ tlsCert, tlsKey, tlsCa, tlsPorts, tlsMutual }: GivenTls): TlsByPort {
-  const refuse = (message: string): never => {
-    throw new ServerError("cannot-start", message);
-  };
   if (!tlsCert && !tlsKey && !tlsCa && !tlsPorts?.length && tlsMutual.length === 0) return {};
-  if (!tlsCert || !tlsKey) return refuse("TLS needs both --tls-cert and --tls-key");
+  if (!tlsCert || !tlsKey) refuseToStart("TLS needs both --tls-cert and --tls-key");
   const ports = tlsPorts ?? PORTS;
-  if (tlsMutual.length > 0 && !tlsCa) refuse("--tls-mutual needs --tls-ca");
+  if (tlsMutual.length > 0 && !tlsCa) refuseToStart("--tls-mutual needs --tls-ca");
   if (tlsMutual.some((port) => !ports.includes(port)))
-    refuse("--tls-mutual names a port that --tls-ports leaves out");
+    refuseToStart("--tls-mutual names a port that --tls-ports leaves out");
   const files = { cert: resolve(tlsCert), key: resolve(tlsKey), ca: tlsCa && resolve(tlsCa) };
   return Object.fromEntries(ports.map((port) => [port, { files, mutual: tlsMutual.includes(port) }]));
 }
