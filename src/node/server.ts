@@ -63,7 +63,7 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
     else logger.info("the node has stopped");
     return cause;
   });
-  const ending = (end: () => unknown) => async (): Promise<void> => {
+  const ending = (end: () => void) => async (): Promise<void> => {
     end();
     await closed;
   };

@@ -98,23 +98,20 @@ export class Supervisor {
     this.status.release("starting");
   }
 
-  stop(): Promise<Error | undefined> {
-    if (!this.stopping) {
-      this.stopping = true;
-      this.status.hold("draining");
-      const allowedMs = this.settings.drainMs + STOP_DEADLINE_MS;
-      const late = sleep(allowedMs, undefined, { ref: false }).then(() => {
-        throw new Error(`the node did not stop within ${allowedMs / 1000} s`);
-      });
-      Promise.race([this.stopThreads(), late]).then(() => this.end(), this.end);
-    }
-    return this.closed;
+  stop(): void {
+    if (this.stopping) return;
+    this.stopping = true;
+    this.status.hold("draining");
+    const allowedMs = this.settings.drainMs + STOP_DEADLINE_MS;
+    const late = sleep(allowedMs, undefined, { ref: false }).then(() => {
+      throw new Error(`the node did not stop within ${allowedMs / 1000} s`);
+    });
+    Promise.race([this.stopThreads(), late]).then(() => this.end(), this.end);
   }
 
   /** Ends every thread where it stands, as a crash would. */
-  kill(): Promise<Error | undefined> {
+  kill(): void {
     this.end();
-    return this.closed;
   }
 
   private async stopThreads(): Promise<void> {

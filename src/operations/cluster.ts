@@ -64,13 +64,8 @@ export const readClusterStatus = operation({
   ...ADMINISTRATION,
   claims: () => [INSPECT],
   async handle({ selfAddress }, _caller, services): Promise<ClusterStatus> {
-    const {
-      clusterId,
-      leaderId,
-      featureLevel,
-      nodeId: selfId,
-      members,
-    } = await services.office.mailbox(RAFT).ask("status", null);
+    const raft = await services.office.mailbox(RAFT).ask("status", null);
+    const { clusterId, leaderId, featureLevel, nodeId: selfId, members } = raft;
     const outsider = members.some(({ id }) => id === selfId)
       ? []
       : [{ id: selfId, address: selfAddress, voter: false }];

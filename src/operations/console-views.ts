@@ -133,11 +133,7 @@ export const surveyAudience = operation({
     const mainMd5 = (await describeAll(configs, [key], false))[0]?.md5 ?? "";
     const grayMd5s = (await configs.ask("grays", { key, contentOf: undefined })).map(({ md5 }) => md5);
     const listeners = (await gather(services, CONFIG_LISTENERS, { key })).map(
-      ({ ip, connectionId, md5 }) => ({
-        ip,
-        connectionId,
-        md5,
-      }),
+      ({ ip, connectionId, md5 }) => ({ ip, connectionId, md5 }),
     );
     const byMd5 = new Map<string, number>();
     for (const { md5 } of listeners) byMd5.set(md5, (byMd5.get(md5) ?? 0) + 1);

@@ -26,14 +26,8 @@ function searchIn(call: Call, skipEmpty: string): object {
   };
 }
 
-function summaryShape({
-  name,
-  group,
-  clusterCount,
-  hostCount,
-  healthyCount,
-  reachedProtection,
-}: ServiceSummary): object {
+function summaryShape(summary: ServiceSummary): object {
+  const { name, group, clusterCount, hostCount, healthyCount, reachedProtection } = summary;
   return {
     name,
     groupName: group,

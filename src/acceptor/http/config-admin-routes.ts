@@ -1,5 +1,5 @@
 import { ServerError } from "../../base/errors.js";
-import type { ConfigItem, ConfigListening } from "../../model/config.js";
+import type { ConfigItem, ConfigListening, RevisionWithContents } from "../../model/config.js";
 import {
   findConfigsToRemove,
   getConfig,
@@ -53,6 +53,10 @@ async function allOfNamespace(call: Call): Promise<ConfigItem[]> {
     items.push(...found.items);
     if (pageNo * found.pageSize >= found.totalCount) return items;
   }
+}
+
+function revisionOf(call: Call): Promise<RevisionWithContents> {
+  return call.run(getRevision, { ...configIn(call), revisionId: call.number("nid") });
 }
 
 function listenersShape(
@@ -164,18 +168,13 @@ export const CONFIG_ADMIN_ROUTES: Route[] = [
     at: under(HISTORY, "GET"),
     summary: "Read one record of a config's history",
     takes: configAnd("nid*"),
-    serve: async (call) =>
-      revisionShape(
-        await call.run(getRevision, { ...configIn(call), revisionId: call.number("nid") }),
-        call.version,
-      ),
+    serve: async (call) => revisionShape(await revisionOf(call), call.version),
   },
   {
     at: ["GET /v2/cs/history/detail"],
     summary: "Read the contents before and after one change",
     takes: configAnd("nid*"),
-    serve: async (call) =>
-      changeShape(await call.run(getRevision, { ...configIn(call), revisionId: call.number("nid") })),
+    serve: async (call) => changeShape(await revisionOf(call)),
   },
   {
     at: under(HISTORY, "GET", "/previous"),

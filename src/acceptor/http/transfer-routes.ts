@@ -32,14 +32,9 @@ function refusal(error: ApiError, message: string, data: object = {}): Reply {
   return bare({ code: API_ERRORS[error][0], message, data: { succCount: 0, ...data } });
 }
 
-function archived({
-  group,
-  dataId,
-  content = "",
-  type,
-  encryptedDataKey,
-  details: { tags, ...details },
-}: ConfigItem): ArchivedConfig {
+function archived(item: ConfigItem): ArchivedConfig {
+  const { group, dataId, content = "", type, encryptedDataKey } = item;
+  const { tags, ...details } = item.details;
   return { group, dataId, content, type, encryptedDataKey, configTags: tags?.join(","), ...details };
 }
 

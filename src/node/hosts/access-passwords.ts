@@ -21,12 +21,8 @@ export class Passwords {
     return this.thread.run("hashPassword", password);
   }
 
-  check({
-    ip,
-    username,
-    password,
-    passwordHash,
-  }: Parameters<PasswordsProtocol["check"]>[0]): Promise<boolean> {
+  check(attempt: Parameters<PasswordsProtocol["check"]>[0]): Promise<boolean> {
+    const { ip, username, password, passwordHash } = attempt;
     return this.attempts.check({
       ip,
       username,
