@@ -1,6 +1,5 @@
 import { every, type Timer } from "../base/clock.js";
-import type { ConfigChange } from "../config/configs.js";
-import { historyIsDue } from "../config/history.js";
+import { type ConfigChange, historyIsDue } from "../config/history.js";
 import { ConfigMachine } from "../config/machine.js";
 import * as queries from "../config/queries.js";
 import { totalsOf } from "../config/rows.js";

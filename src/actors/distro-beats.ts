@@ -18,8 +18,7 @@ import { isServing } from "../model/peer-view.js";
 import type { ServiceKey } from "../model/service.js";
 import type { Requester } from "../model/trace.js";
 import type { Heartbeats } from "../naming/heartbeats.js";
-import { endpointOf } from "../naming/machine.js";
-import type { Endpoint } from "../naming/rivals.js";
+import { type Endpoint, endpointOf } from "../naming/rivals.js";
 import type { Reply } from "../runtime/mailbox.js";
 import { type Peers, passTo } from "./distro-peers.js";
 

@@ -1,15 +1,14 @@
-import { type ErrorCode, type Outcome, quote, ServerError } from "../base/errors.js";
+import { type ErrorCode, quote, ServerError } from "../base/errors.js";
 import type { Check } from "../distro/shapes.js";
 import type { NodeId } from "../model/member.js";
 import type { PeerState, PeerView } from "../model/peer-view.js";
-import type { Reply } from "../runtime/mailbox.js";
+import type { Done, Reply } from "../runtime/mailbox.js";
 import { PEERS, type Question } from "../runtime/protocols/distro.js";
 import type { Surroundings } from "../runtime/surroundings.js";
 
 /** Carries a question to `Peers.answer` on another node. Calls back once, in a later turn, by its timeout. */
 export type Carrier = (address: string, question: Question, done: Done<unknown>) => void;
 
-type Done<Value> = (outcome: Outcome<Value>) => void;
 type Handler<Answer> = (data: unknown, reply: Reply<Answer>, from: NodeId) => void;
 
 /** For each peer, so that one that hangs cannot use up the others' share. */

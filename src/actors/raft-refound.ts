@@ -6,9 +6,9 @@ import type { LogWrite, Recovered } from "../model/raft-ports.js";
 import { RaftLog } from "../raft/log.js";
 
 /**
- * The write that turns a stopped node's data into a new cluster with that node
- * as its only voter. All of its log is kept, committed or not. Both ids are new, so no former member
- * can vote with it or lead it. If a crash interrupts the write, make and apply it again.
+ * The write that turns a stopped node's data into a new cluster with that node as its only voter.
+ * All of its log is kept, committed or not. Both ids are new, so no former member can vote with it
+ * or lead it. If a crash interrupts the write, make and apply it again.
  */
 export function refound(recovered: Recovered, address: string, random: () => number): LogWrite {
   const log = new RaftLog(recovered);

@@ -8,7 +8,6 @@ import {
   grayName,
   MAX_GRAY_VERSIONS,
   type Origin,
-  type Revision,
   type Version,
   versionNamed,
 } from "../model/config.js";
@@ -19,15 +18,10 @@ import {
   NO_VERSION,
   type Refusal,
 } from "../model/config-commands.js";
-import { freeTextBytes, type History } from "./history.js";
+import { type ConfigChange, freeTextBytes, type History } from "./history.js";
 import type { Namespaces } from "./namespaces.js";
 import { contentOf, type Head, totalsOf } from "./rows.js";
 import type { Tables } from "./tables.js";
-
-export type ConfigChange = Pick<Revision, "key" | "origin"> & {
-  before: Version | undefined;
-  after: Version | undefined;
-};
 
 const GRAY_KINDS_BY_PRECEDENCE = ["ips", "tag", "labels", undefined];
 

@@ -1,7 +1,9 @@
 import assert from "node:assert";
-import type { ConfigKey, Origin, Revision, Version } from "../model/config.js";
+import type { Revision, Version } from "../model/config.js";
 import { type Head, type RevisionRow, type RowReader, revisionAt, type Totals, totalsOf } from "./rows.js";
 import type { Tables } from "./tables.js";
+
+export type ConfigChange = Pick<Revision, "key" | "origin" | "before" | "after">;
 
 /** About what a revision and its index entry take on disk, before content and free text. */
 const REVISION_BYTES = 1024;
@@ -36,12 +38,7 @@ export class History {
    * Adds a revision and stores the head. The head and the totals are the caller's own copies, and
    * are changed in place.
    */
-  record(
-    head: Head,
-    totals: Totals,
-    step: { key: ConfigKey; origin: Origin; before: Version | undefined; after: Version | undefined },
-  ): void {
-    const { key, origin, before, after } = step;
+  record(head: Head, totals: Totals, { key, origin, before, after }: ConfigChange): void {
     const ownsContent = !!before && !head.versions.some(({ contentId }) => contentId === before.contentId);
     const textBytes = freeTextBytes(before) + freeTextBytes(after);
     const bytes = REVISION_BYTES + textBytes + (ownsContent ? before.contentBytes : 0);

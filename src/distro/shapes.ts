@@ -56,7 +56,7 @@ export function objectOf(fields: Record<string, Check>): Check {
 
 export const isEndpoint = objectOf({ ip: isText, port: isPort });
 
-/** In the order of `writeChange`. */
+/** In the order of `writeInstances`. */
 const INSTANCE: Record<keyof Instance, Check> = {
   ip: isText,
   port: isPort,

@@ -62,11 +62,7 @@ export function instanceText({
   ip,
   port,
   service,
-}: {
-  ip: string;
-  port: number;
-  service: ServiceName;
-}): string {
+}: Pick<Facts<"register">, "ip" | "port" | "service">): string {
   return `${ip}:${port} of ${nameOf(service)}`;
 }
 

@@ -4,7 +4,7 @@ import type { Instance } from "../model/instance.js";
 
 /** With a client and a publication of its own, and its entries in the indexes. */
 const INSTANCE_BYTES = 500;
-const SERVICE_BYTES = 700;
+export const SERVICE_BYTES = 700;
 
 /** One wide character makes V8 store them all so. */
 const textBytes = (text: string): number => text.length * (Buffer.byteLength(text) > text.length ? 2 : 1);
@@ -14,8 +14,4 @@ export function footprintOf(instances: readonly Instance[]): number {
   for (const { ip, instanceId, metadataJson } of instances)
     bytes += INSTANCE_BYTES + ip.length + instanceId.length + textBytes(metadataJson);
   return bytes;
-}
-
-export function servicesFootprint(count: number): number {
-  return count * SERVICE_BYTES;
 }

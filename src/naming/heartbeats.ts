@@ -2,9 +2,8 @@ import type { Holding, Publication } from "../model/holding.js";
 import { beatTimings, DEFAULT_BEAT_TIMINGS, DEFAULT_CLUSTER, type Instance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
 import { Leases } from "./leases.js";
-import { endpointOf } from "./machine.js";
 import type { Naming } from "./naming.js";
-import { type Endpoint, isBuried, publishersOf, sameEndpoint } from "./rivals.js";
+import { type Endpoint, endpointOf, isBuried, publishersOf, sameEndpoint } from "./rivals.js";
 
 /** All but the address of a tombstone's instance. */
 const BLANK = {

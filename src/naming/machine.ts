@@ -11,6 +11,7 @@ import type {
   SettingsEdit,
 } from "../model/service-settings.js";
 import type { Restoration, StateMachine } from "../model/state-machine.js";
+import { endpointOf } from "./rivals.js";
 
 /** Its values are replaced and never changed, so a snapshot can hold on to them. */
 export class DurableService {
@@ -40,10 +41,6 @@ export interface MachineListener {
   serviceChanged(service: ServiceKey): void;
   /** By an operator, who expects it to leave the list at once. */
   serviceDeleted(service: ServiceKey): void;
-}
-
-export function endpointOf({ ip, port }: { ip: string; port: number }): string {
-  return `${ip}:${port}`;
 }
 
 /** Room for a full set of metadata and its JSON punctuation, so that repeated merges cannot grow without end. */

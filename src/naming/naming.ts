@@ -11,9 +11,9 @@ import { Connections } from "./connections.js";
 import { footprintOf } from "./footprint.js";
 import { Heartbeats } from "./heartbeats.js";
 import { hostsOf, type SelectedHosts, select } from "./hosts.js";
-import { endpointOf, NamingMachine } from "./machine.js";
+import { NamingMachine } from "./machine.js";
 import { type Effect, Registry, sameInstances } from "./registry.js";
-import { isBuried, near, publishersOf } from "./rivals.js";
+import { endpointOf, isBuried, near, publishersOf } from "./rivals.js";
 
 export interface NamingListener {
   /** A publication has changed, be it this node's, a copy or a tombstone. */

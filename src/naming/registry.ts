@@ -2,7 +2,7 @@ import type { ClientChange, ClientKind } from "../model/client.js";
 import { type Client as AnyClient, Holding, type Publication, type Service } from "../model/holding.js";
 import { type Instance, sameInstance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
-import { footprintOf, servicesFootprint } from "./footprint.js";
+import { footprintOf, SERVICE_BYTES } from "./footprint.js";
 import { index, sameEndpoints, unindex } from "./rivals.js";
 
 /** A client that is not a tombstone. */
@@ -66,7 +66,7 @@ export class Registry {
   constructor(readonly own: Holding) {}
 
   get footprintBytes(): number {
-    return this.instanceBytes + servicesFootprint(this.services.size + this.graves.size);
+    return this.instanceBytes + (this.services.size + this.graves.size) * SERVICE_BYTES;
   }
 
   /** The one way in, for this node's changes and its peers' alike. */

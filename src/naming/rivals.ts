@@ -15,6 +15,10 @@ const SLOT_MASK = 2 ** 30 - 1;
 
 const slotOf = ({ ip, port }: Endpoint): number => (hashText(ip) + Math.imul(port, 0x9e3779b1)) & SLOT_MASK;
 
+export function endpointOf({ ip, port }: Endpoint): string {
+  return `${ip}:${port}`;
+}
+
 export function sameEndpoint(a: Endpoint, b: Endpoint): boolean {
   return a.port === b.port && a.ip === b.ip;
 }

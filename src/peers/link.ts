@@ -4,7 +4,7 @@ import { pack, unpackMultiple } from "msgpackr";
 import { type FrameStream, MAX_FRAME_BYTES } from "./frames.js";
 import { type Agreement, type Identity, includesProof } from "./handshake.js";
 
-export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
+const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 /** A message is taken while less than this waits, so even the largest has its turn. */
 export const MAX_QUEUED_BYTES = 32 * 1024 * 1024;
 const PIECE_BYTES = MAX_FRAME_BYTES - 1024;

@@ -1,22 +1,20 @@
 import { pack } from "msgpackr";
 import type { Clock } from "../base/clock.js";
-import { type Failure, type Outcome, ServerError } from "../base/errors.js";
+import type { Failure, Outcome } from "../base/errors.js";
 import type { ClusterView } from "../model/raft.js";
 import { bundleCommands, MAX_PROPOSER_ID, type PackedCommand } from "../model/raft-entry.js";
 import type { MachineName } from "../model/state-machine.js";
-import type { Mailbox } from "./mailbox.js";
-import type { PostOffice } from "./post-office.js";
+import type { Done, Mailbox } from "./mailbox.js";
+import { type PostOffice, settlerOf } from "./post-office.js";
 import { proposerAddress, RAFT, type RaftProtocol } from "./protocols/raft.js";
 
-export const MAX_COMMAND_BYTES = 32 * 2 ** 20;
+const MAX_COMMAND_BYTES = 32 * 2 ** 20;
 const MAX_PENDING_BYTES = 64 * 2 ** 20;
 /** Charged for each pending command on top of its size, so that tiny ones are bounded too. */
 const PENDING_OVERHEAD_BYTES = 512;
 /** A bundle is forwarded to the leader whole, so it must not grow with the load. */
 const BUNDLE_BYTES = 2 ** 20;
 const PASSED: Outcome<null> = { ok: true, value: null };
-
-type Done<Value> = (outcome: Outcome<Value>) => void;
 
 /**
  * One thread's way to the replicated state: make one per thread. What is asked in one event-loop turn
@@ -93,7 +91,9 @@ export class ConsensusClient {
 
   /** `submit` for code that may await. */
   propose<Result>(machine: MachineName, command: unknown): Promise<Result> {
-    return promised((done) => this.submit(machine, command, done));
+    return new Promise((resolve, reject) =>
+      this.submit<Result>(machine, command, settlerOf(resolve, reject)),
+    );
   }
 
   /** True while a read needs no barrier, as in a cluster of one. Costs one load from shared memory. */
@@ -112,7 +112,7 @@ export class ConsensusClient {
 
   /** `whenCurrent` for code that may await. */
   readBarrier(): Promise<null> {
-    return promised((done) => this.whenCurrent(done));
+    return new Promise((resolve, reject) => this.whenCurrent(settlerOf(resolve, reject)));
   }
 
   private refusal(bytes: number): Failure | undefined {
@@ -148,10 +148,4 @@ export class ConsensusClient {
     this.pendingBytes -= command.bytes;
     command.done(outcome);
   }
-}
-
-function promised<Value>(start: (done: Done<Value>) => void): Promise<Value> {
-  return new Promise((resolve, reject) =>
-    start((outcome) => (outcome.ok ? resolve(outcome.value) : reject(ServerError.from(outcome.failure)))),
-  );
 }

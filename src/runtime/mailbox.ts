@@ -12,6 +12,8 @@ type Kind<Protocol> = keyof Protocol & string;
 /** An actor's name, carrying its protocol as a type. */
 export type Address<Protocol> = string & { readonly protocol?: Protocol };
 
+export type Done<Value> = (outcome: Outcome<Value>) => void;
+
 /** Answers one message, now or in a later turn. Does nothing if the sender did not ask. */
 export interface Reply<Value> {
   ok(value: Value): void;
@@ -30,7 +32,7 @@ export interface Mailbox<Protocol> {
   request<K extends Kind<Protocol>>(
     kind: K,
     message: MessageOf<Protocol[K]>,
-    onOutcome: (outcome: Outcome<ReplyOf<Protocol[K]>>) => void,
+    onOutcome: Done<ReplyOf<Protocol[K]>>,
   ): void;
   /** For code that may await. Rejects with a `ServerError`. */
   ask<K extends Kind<Protocol>>(kind: K, message: MessageOf<Protocol[K]>): Promise<ReplyOf<Protocol[K]>>;

@@ -1,7 +1,7 @@
 import assert from "node:assert";
 import type { Clock } from "../base/clock.js";
-import { type Failure, type Outcome, ServerError } from "../base/errors.js";
-import type { Address, Handlers, Mailbox, Reply } from "./mailbox.js";
+import { type Failure, ServerError } from "../base/errors.js";
+import type { Address, Done, Handlers, Mailbox, Reply } from "./mailbox.js";
 
 /** Letters laid end to end, four slots each, as a flat array clones faster than objects do. */
 export type Batch = unknown[];
@@ -18,10 +18,10 @@ const FAILED = 1;
 const IGNORED: Reply<unknown> = { ok(): void {}, fail(): void {} };
 
 /** Made apart from the question, which a closure would keep in memory until the answer. */
-function settlerOf(
-  resolve: (value: unknown) => void,
+export function settlerOf<Value>(
+  resolve: (value: Value) => void,
   reject: (error: ServerError) => void,
-): (outcome: Outcome<unknown>) => void {
+): Done<Value> {
   return (outcome) => (outcome.ok ? resolve(outcome.value) : reject(ServerError.from(outcome.failure)));
 }
 
@@ -68,7 +68,7 @@ export class PostOffice {
   /** Threads start in parallel, so mail can come for an actor that is still being set up. */
   private readonly held = new Map<string, (() => void)[]>();
   private readonly outboxes = new Map<string, Outbox>();
-  private readonly awaited = new Map<number, (outcome: Outcome<unknown>) => void>();
+  private readonly awaited = new Map<number, Done<unknown>>();
   private lastReplyId = NO_REPLY_WANTED;
 
   constructor(
@@ -92,7 +92,7 @@ export class PostOffice {
 
   mailbox<Protocol>(address: Address<Protocol>): Mailbox<Protocol> {
     const outbox = this.outbox(this.threadOf(address));
-    const request = (kind: string, message: unknown, done: (outcome: Outcome<unknown>) => void): void => {
+    const request = (kind: string, message: unknown, done: Done<unknown>): void => {
       this.awaited.set(++this.lastReplyId, done);
       outbox.add(address, kind, this.lastReplyId, message);
     };

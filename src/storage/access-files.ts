@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createAtomically, UNFINISHED } from "./format.js";
 import { LocalFileSystem } from "./local-file-system.js";
 
 /** One line of text in the data directory that only its owner can read. */
-export class SecretFile {
+class SecretFile {
   readonly path: string;
   private readonly files: LocalFileSystem;
 
@@ -21,13 +21,13 @@ export class SecretFile {
   }
 
   write(text: string): string {
-    rmSync(this.path + UNFINISHED, { force: true });
-    createAtomically(this.files, this.name, Buffer.from(`${text}\n`));
+    this.files.remove(this.name + UNFINISHED);
+    createAtomically(this.files, this.name, [Buffer.from(`${text}\n`)]);
     return text;
   }
 
   remove(): void {
-    rmSync(this.path, { force: true });
+    this.files.remove(this.name);
     this.files.sync();
   }
 }

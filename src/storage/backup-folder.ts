@@ -2,7 +2,7 @@ import { mkdir, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { NodeId } from "../model/member.js";
 import { saveBackup } from "./backup-saving.js";
-import { freeBytesAt } from "./local-file-system.js";
+import { freeBytesAt, PRIVATE_DIRECTORY_MODE } from "./local-file-system.js";
 
 const NAME =
   /^muster-(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d\.\d{3}Z)-([0-9a-f]+)\.backup(\.[0-9a-f]{8}\.unfinished)?$/;
@@ -55,7 +55,7 @@ export class BackupFolder {
 
   /** Newest first. */
   private async list(): Promise<Found[]> {
-    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await mkdir(this.folder, { recursive: true, mode: PRIVATE_DIRECTORY_MODE });
     return (await readdir(this.folder, { withFileTypes: true }))
       .flatMap((entry): Found[] => {
         const [, hour, minute, second, nodeId, unfinished] = NAME.exec(entry.name) ?? [];

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { pack, unpack } from "msgpackr";
 import { ServerError } from "../base/errors.js";
 import type { OpenFile } from "../model/storage.js";
-import { BlockReader, encodeBlock } from "./blocks.js";
+import { BlockReader, blockEncoder } from "./blocks.js";
 import { openToRead } from "./local-file-system.js";
 
 /*
@@ -30,12 +30,10 @@ export async function* encodeBackup(
   chunks: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<Buffer> {
   const digest = createHash("sha256");
-  let position = 0;
+  const encode = blockEncoder();
   const block = (...parts: Uint8Array[]): Buffer => {
     for (const part of parts) digest.update(part);
-    const encoded = encodeBlock(position, parts);
-    position += encoded.length;
-    return encoded;
+    return encode(...parts);
   };
   yield block(SIGNATURE, pack({ format: FORMAT, ...header }));
   for await (const chunk of chunks) yield block(Uint8Array.of(CHUNK), chunk);

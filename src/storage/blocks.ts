@@ -38,6 +38,16 @@ export function encodeBlock(position: number, parts: Uint8Array[]): Buffer {
   return block;
 }
 
+/** Encodes the blocks of a new file, which must be written end to end. */
+export function blockEncoder(): (...parts: Uint8Array[]) => Buffer {
+  let position = 0;
+  return (...parts) => {
+    const block = encodeBlock(position, parts);
+    position += block.length;
+    return block;
+  };
+}
+
 /** The size of the block that these bytes begin, if its header is sound and belongs at `position`. */
 function blockSize(bytes: Buffer, position: number): number | undefined {
   const sound =

@@ -1,15 +1,5 @@
 import { spawnSync } from "node:child_process";
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ServerError } from "../base/errors.js";
@@ -23,6 +13,7 @@ import type {
 } from "../model/config-store.js";
 import { ConfigStoreFile, removeStoreFile, type Stamp } from "./config-store-file.js";
 import { CHECK_PERIOD_MS, isOutOfSpace } from "./free-space.js";
+import { LocalFileSystem, PRIVATE_DIRECTORY_MODE } from "./local-file-system.js";
 
 const FORMAT_VERSION = 1;
 const FILE_NAME = /^(\d+)\.mdb$/;
@@ -35,13 +26,6 @@ const CHECK_PROGRAM = fileURLToPath(new URL("./config-store-check.js", import.me
 const WAY_BACK =
   "In a cluster, move the data directory away and start the node empty: it copies the state from the others. " +
   "On a single node, restore a backup";
-
-function syncDirectory(directory: string): void {
-  if (process.platform === "win32") return;
-  const descriptor = openSync(directory, "r");
-  fsyncSync(descriptor);
-  closeSync(descriptor);
-}
 
 function readThrough(path: string): void {
   // The node's own options, such as a debugger's port, are not meant for the check.
@@ -82,8 +66,8 @@ export class LmdbConfigStore implements ConfigStore {
   private closed = false;
 
   constructor(private readonly directory: string) {
-    mkdirSync(directory, { recursive: true, mode: 0o700 });
-    syncDirectory(dirname(directory));
+    mkdirSync(directory, { recursive: true, mode: PRIVATE_DIRECTORY_MODE });
+    new LocalFileSystem(dirname(directory)).sync();
     const mark = join(directory, DAMAGE_MARK);
     if (existsSync(mark)) throw new ServerError("cannot-start", readFileSync(mark, "utf8"));
     const numbers = readdirSync(directory)
@@ -183,7 +167,7 @@ export class LmdbConfigStore implements ConfigStore {
       const message = `${path} cannot be opened: ${(cause as Error).message}. If it is damaged: ${WAY_BACK}`;
       throw new ServerError("cannot-start", message, { cause });
     }
-    syncDirectory(this.directory);
+    new LocalFileSystem(this.directory).sync();
     return file;
   }
 

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { ServerError } from "../base/errors.js";
-import { LocalFileSystem, PRIVATE_FILE_MODE } from "./local-file-system.js";
+import { LocalFileSystem, PRIVATE_DIRECTORY_MODE, PRIVATE_FILE_MODE } from "./local-file-system.js";
 
 export interface DirectoryLock {
   release(): void;
@@ -14,7 +14,6 @@ const native: { tryLock(descriptor: number): boolean } = createRequire(import.me
 );
 
 export const LOCK_NAME = "lock";
-const PRIVATE_DIRECTORY_MODE = 0o700;
 
 function createDurably(directory: string): void {
   if (fs.existsSync(directory)) return;

@@ -26,12 +26,7 @@ export function checkFormat(files: FileSystem, name: string, format: number): vo
 }
 
 /** After a crash, the file is either whole or absent. */
-export function createAtomically(files: FileSystem, name: string, content: Uint8Array): void {
-  createInPieces(files, name, [content]);
-}
-
-/** `createAtomically` for content that is too large to hold. */
-export function createInPieces(files: FileSystem, name: string, pieces: Iterable<Uint8Array>): void {
+export function createAtomically(files: FileSystem, name: string, pieces: Iterable<Uint8Array>): void {
   const file = files.create(name + UNFINISHED);
   try {
     let end = 0;

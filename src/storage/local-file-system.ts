@@ -4,6 +4,7 @@ import type { FileSystem, OpenFile } from "../model/storage.js";
 
 /** The log and the snapshots hold configs and password hashes. */
 export const PRIVATE_FILE_MODE = 0o600;
+export const PRIVATE_DIRECTORY_MODE = 0o700;
 
 /** Windows cannot sync a directory. */
 const SYNCS_DIRECTORIES = process.platform !== "win32";

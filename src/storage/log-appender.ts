@@ -23,7 +23,7 @@ export function addSegment(files: FileSystem, tail: LogTail): void {
   const { end: previousEnd, lastIndex, state } = tail;
   const header: SegmentHeader = { format: FORMAT_VERSION, sequence, previousEnd, lastIndex, state };
   const block = encodeBlock(0, [pack(header)]);
-  createAtomically(files, segmentName(sequence), block);
+  createAtomically(files, segmentName(sequence), [block]);
   tail.segments.push({ sequence, highestIndex: 0 });
   tail.end = block.length;
 }
@@ -61,8 +61,10 @@ export class LogAppender {
     let hasCommands = false;
     const batch = records.filter((bytes) => {
       const record: LogRecord = unpack(bytes);
-      if (record.kind === "write") assert(advance(this.tail, record), "a log write skips an index");
-      if (record.kind === "write") hasCommands ||= record.data.some(isCommand);
+      if (record.kind === "write") {
+        assert(advance(this.tail, record), "a log write skips an index");
+        hasCommands ||= record.data.some(isCommand);
+      }
       if (record.kind === "compact") compactThrough = record.throughIndex;
       if (record.kind === "stopped") this.stopped = true;
       return record.kind !== "stopped";

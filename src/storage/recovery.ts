@@ -17,7 +17,7 @@ export interface Recovery {
 }
 
 export function markFormat(files: FileSystem): void {
-  createAtomically(files, FORMAT_NAME, Buffer.from(`muster ${FORMAT_VERSION}\n`));
+  createAtomically(files, FORMAT_NAME, [Buffer.from(`muster ${FORMAT_VERSION}\n`)]);
 }
 
 function checkDirectoryFormat(files: FileSystem): void {

@@ -3,8 +3,8 @@ import type { Clock, Timer } from "../base/clock.js";
 import type { SnapshotMeta } from "../model/raft.js";
 import type { SnapshotReader, SnapshotStore, SnapshotWriter } from "../model/raft-ports.js";
 import type { FileSystem, OpenFile } from "../model/storage.js";
-import { BlockReader, encodeBlock } from "./blocks.js";
-import { checkFormat, createInPieces, damaged, FORMAT_VERSION, UNFINISHED } from "./format.js";
+import { BlockReader, blockEncoder } from "./blocks.js";
+import { checkFormat, createAtomically, damaged, FORMAT_VERSION, UNFINISHED } from "./format.js";
 import { CHECK_PERIOD_MS, isOutOfSpace } from "./free-space.js";
 
 /* A header block, a block for each chunk, and an end block, without which a cut file would look whole. */
@@ -66,9 +66,9 @@ export function nextSnapshotBytes(files: FileSystem): number {
   return inspect(files, ({ meta }, file) => (meta.complete ? 0 : file.size()));
 }
 
-/** Turns a snapshot's parts into blocks, which must be written end to end. */
+/** Turns a snapshot's parts into blocks. */
 class Encoder {
-  private position = 0;
+  private readonly block = blockEncoder();
 
   header(meta: SnapshotMeta): Buffer {
     return this.block(pack({ format: FORMAT_VERSION, meta } satisfies SnapshotHeader));
@@ -81,12 +81,6 @@ class Encoder {
   end(): Buffer {
     return this.block(Uint8Array.of(END));
   }
-
-  private block(...parts: Uint8Array[]): Buffer {
-    const block = encodeBlock(this.position, parts);
-    this.position += block.length;
-    return block;
-  }
 }
 
 /** Blocks until it is done, so it is for a directory whose node does not run. */
@@ -97,7 +91,7 @@ export function writeSnapshot(files: FileSystem, meta: SnapshotMeta, chunks: Ite
     for (const chunk of chunks) yield encoder.chunk(chunk);
     yield encoder.end();
   }
-  createInPieces(files, SNAPSHOT_NAME, blocks());
+  createAtomically(files, SNAPSHOT_NAME, blocks());
 }
 
 class UnfinishedSnapshot implements SnapshotWriter {

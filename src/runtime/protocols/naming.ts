@@ -13,7 +13,7 @@ import type { Requester } from "../../model/trace.js";
 import type { Address } from "../mailbox.js";
 import { acceptorThread } from "./thread.js";
 
-interface Endpoint {
+interface HeartbeatRequest {
   caller: Requester;
   service: ServiceKey;
   ip: string;
@@ -31,9 +31,9 @@ export interface NamingProtocol {
   }): void;
   disconnect(message: { clientId: string; reason: RemovalReason | "moved" | "server-stopping" }): void;
   registerHeartbeat(message: { service: ServiceKey; instance: Instance; caller: Requester }): void;
-  deregisterHeartbeat(message: Endpoint): void;
+  deregisterHeartbeat(message: HeartbeatRequest): void;
   /** Answers with the interval in milliseconds, or with nothing for an instance that is not registered. */
-  beat(message: Endpoint): number | undefined;
+  beat(message: HeartbeatRequest): number | undefined;
   /** Fails if the service holds ephemeral instances, or the registry is full. */
   admitPersistent(message: { service: ServiceKey; instance: Instance }): void;
   /** Answers with nothing if the revision that the asker holds is still current. */

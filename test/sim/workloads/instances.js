@@ -1,6 +1,7 @@
 import assert from "node:assert";
 import { defaultClusterSettings } from "#src/model/service-settings.js";
-import { endpointOf, NamingMachine } from "#src/naming/machine.js";
+import { NamingMachine } from "#src/naming/machine.js";
+import { endpointOf } from "#src/naming/rivals.js";
 import { Calls } from "./calls.js";
 
 const SERVICES = ["public@@G@@orders", "public@@G@@stock"];
