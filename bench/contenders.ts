@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
+import { VERSION } from "../src/base/version.js";
 import { Connection } from "../src/client/index.js";
-import { GROUP } from "../src/load/shard.js";
 import { FIRST_ADMIN } from "../src/model/access.js";
+import { DEFAULT_GROUP } from "../src/model/service.js";
 import { EtcdClient } from "./etcd.js";
 
 export type Kind = "muster" | "nacos-compatible" | "etcd" | "echo";
@@ -36,17 +37,12 @@ export function muster(nodeFlags: string[], serveFlags: string[]): Contender {
   return {
     name: "muster",
     kind: "muster",
-    version: [require("../../package.json").version, ...serveFlags].join(" "),
+    version: [VERSION, ...serveFlags].join(" "),
     command: (port, dataDir, members) => [
       ...[process.execPath, ...nodeFlags, script("../src/cli/main.js"), "serve"],
-      ...[
-        "--port",
-        String(port),
-        "--data-dir",
-        dataDir,
-        ...(members ? ["--members", members] : []),
-        ...serveFlags,
-      ],
+      ...["--port", String(port), "--data-dir", dataDir],
+      ...(members ? ["--members", members] : []),
+      ...serveFlags,
     ],
   };
 }
@@ -84,7 +80,7 @@ export async function openStore(
 ): Promise<Store> {
   if (kind === "etcd") return new EtcdClient(address, timeoutMs);
   const connection = await Connection.open(address, { module: "config", timeoutMs, idleMs: 0 });
-  const keyOf = (dataId: string): object => ({ dataId, group: GROUP, tenant: "muster-bench" });
+  const keyOf = (dataId: string): object => ({ dataId, group: DEFAULT_GROUP, tenant: "muster-bench" });
   return {
     write: (key, content) => connection.request("ConfigPublishRequest", { ...keyOf(key), content }),
     read: async (key) => (await connection.request("ConfigQueryRequest", keyOf(key))).content,

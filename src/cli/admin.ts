@@ -31,7 +31,7 @@ export function adminOf({ address, username }: AdminFlags): AdminClient {
 }
 
 /** A name or a description could otherwise break a row, or give orders to the terminal. */
-function printable(cell: string | number): string {
+export function printable(cell: string | number): string {
   return String(cell).replace(
     /\p{Cc}/gu,
     (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,

@@ -1,4 +1,4 @@
-import { AdminError, AdminHttp } from "../client/admin/http.js";
+import { AdminError, AdminHttp, baseUrlOf } from "../client/admin/http.js";
 import type { AdminFlags } from "./admin.js";
 
 /** The download as a whole may take any time. */
@@ -9,9 +9,10 @@ export async function* downloadBackup(
   { address, username }: AdminFlags,
   interrupted: AbortSignal,
 ): AsyncGenerator<Uint8Array> {
-  const http = new AdminHttp({ address });
+  const baseUrl = baseUrlOf(address);
   const password = process.env.MUSTER_PASSWORD;
-  const headers = password ? { accessToken: (await http.logIn(username, password)).accessToken } : undefined;
+  const session = password && (await new AdminHttp({ address }).logIn(username, password));
+  const headers = session ? { accessToken: session.accessToken } : undefined;
   const silent = new AbortController();
   const silence = setTimeout(
     () => silent.abort(new Error(`nothing came for ${SILENCE_MS / 1000} s`)),
@@ -19,13 +20,10 @@ export async function* downloadBackup(
   );
   const signal = AbortSignal.any([interrupted, silent.signal]);
   try {
-    const response = await fetch(`${http.baseUrl}/v3/muster/backup`, { headers, redirect: "error", signal });
+    const response = await fetch(`${baseUrl}/v3/muster/backup`, { headers, redirect: "error", signal });
     if (!response.ok) {
       const { data } = (await response.json().catch(() => ({}))) as { data?: string };
-      throw new AdminError(
-        data ?? `${http.baseUrl} answered with status ${response.status}`,
-        response.status,
-      );
+      throw new AdminError(data ?? `${baseUrl} answered with status ${response.status}`, response.status);
     }
     for await (const piece of response.body ?? []) {
       yield piece;
@@ -35,7 +33,7 @@ export async function* downloadBackup(
     interrupted.throwIfAborted();
     if (cause instanceof AdminError) throw cause;
     const { message } = ((cause as Error).cause ?? cause) as Error;
-    throw new AdminError(`no whole backup came from ${http.baseUrl}: ${message}`, undefined, { cause });
+    throw new AdminError(`no whole backup came from ${baseUrl}: ${message}`, undefined, { cause });
   } finally {
     clearTimeout(silence);
   }

@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import type { BackupFacts } from "../node/backup-files.js";
 import { type AdminFlags, withAdminFlags } from "./admin.js";
 import { downloadBackup } from "./backup-download.js";
+import { interruption } from "./everyday.js";
 
 function describe({ clusterId, createdAtMs, index, version, bytes }: BackupFacts): string {
   const when = new Date(createdAtMs).toISOString();
@@ -14,13 +15,8 @@ async function backUp(
 ): Promise<void> {
   const { receiveBackup } = await import("../node/backup-files.js");
   // Ending by a failure, and not at once, removes the unfinished file.
-  const interrupted = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"])
-    process.once(signal, () => interrupted.abort(new Error("interrupted")));
-  const facts = await receiveBackup(
-    file,
-    downloadBackup({ address: server ?? address, username }, interrupted.signal),
-  );
+  const pieces = downloadBackup({ address: server ?? address, username }, interruption());
+  const facts = await receiveBackup(file, pieces);
   console.log(`${file} holds ${describe(facts)}.`);
 }
 

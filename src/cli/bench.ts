@@ -2,12 +2,13 @@ import { writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { flagOf } from "../base/flag.js";
+import type { NamedResult } from "../load/html-report.js";
 import type { Result } from "../load/result.js";
 import { NUMERIC_SETTINGS, type Numbers } from "../load/settings.js";
 import { parseThreshold, type Threshold } from "../load/thresholds.js";
 import { DEFAULT_HTTP_PORT } from "../model/ports.js";
-import { usernameOption } from "./admin.js";
-import { EXIT } from "./everyday.js";
+import { table, usernameOption } from "./admin.js";
+import { EXIT, interruption } from "./everyday.js";
 
 interface OutputFlags {
   json?: boolean;
@@ -43,12 +44,11 @@ function parseTime(text: string): number {
 
 async function listWorkloads(): Promise<void> {
   const { WORKLOADS } = await import("../load/workloads/index.js");
-  const { columns } = await import("../load/report.js");
   const rows = [...WORKLOADS].map(([name, { summary, defaults = {} }]): [string, string] => {
     const flags = Object.entries(defaults).map(([setting, value]) => `${flagOf(setting)} ${value}`);
     return [name, flags.length > 0 ? `${summary} (${flags.join(" ")})` : summary];
   });
-  console.log(columns(rows));
+  console.log(table(rows));
 }
 
 async function bench(
@@ -56,9 +56,6 @@ async function bench(
   { address, username, pid, json, html, threshold, startAt, ...flags }: BenchFlags,
 ): Promise<void> {
   const { runLoad } = await import("../load/run.js");
-  const interruption = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"])
-    process.once(signal, () => interruption.abort(new Error("interrupted")));
   const password = process.env.MUSTER_PASSWORD;
   const result = await runLoad({
     ...flags,
@@ -67,7 +64,7 @@ async function bench(
     addresses: address.split(","),
     pids: pid,
     startAtMs: startAt,
-    signal: interruption.signal,
+    signal: interruption(),
     onProgress: (phase, operations) => console.error(operations > 0 ? `${phase}: ${operations}/s` : phase),
   });
   await present(workload, result, { json, html, threshold });
@@ -79,10 +76,7 @@ async function present(name: string, result: Result, flags: OutputFlags): Promis
   await judgeAndDraw([{ name, result }], flags);
 }
 
-async function judgeAndDraw(
-  runs: { name: string; result: Result }[],
-  { html, threshold = [] }: OutputFlags,
-): Promise<void> {
+async function judgeAndDraw(runs: NamedResult[], { html, threshold = [] }: OutputFlags): Promise<void> {
   const misses = runs.flatMap(({ name, result }) =>
     threshold.flatMap((check) => check(result) ?? []).map((miss) => `${name}: ${miss}`),
   );

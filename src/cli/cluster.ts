@@ -4,6 +4,7 @@ import type { AdminClient, ClusterStatus, MemberStatus } from "../client/admin/i
 import { findNode } from "../model/node-address.js";
 import { type AdminFlags, adminOf, table, withAdminFlags } from "./admin.js";
 import { recoverCommand } from "./cluster-recover.js";
+import { EXIT, type Flags, printJson } from "./everyday.js";
 
 const POLL_MS = 100;
 const DRAIN_WAIT_MS = 120_000;
@@ -45,15 +46,15 @@ function upgradeNoteOf({ clusterId, featureLevel, nodes }: ClusterStatus): strin
   );
 }
 
-async function status(flags: AdminFlags & { json?: boolean }): Promise<void> {
+async function status(flags: Flags): Promise<void> {
   const cluster = await adminOf(flags).cluster.status();
   const heading = ["ADDRESS", "STATE", "ROLE", "CONNECTIONS", "APPLIED", "LAG", "RELEASE", "ID"];
-  if (flags.json) console.log(JSON.stringify(cluster, null, 2));
+  if (flags.json) printJson(cluster);
   else
     console.log(
       `${table([heading, ...cluster.nodes.map(rowOf)])}\n\n${verdictOf(cluster)}${upgradeNoteOf(cluster)}`,
     );
-  if (cluster.leaderId === null) process.exitCode = 1;
+  if (cluster.leaderId === null) process.exitCode = EXIT.failed;
 }
 
 async function add(address: string, flags: AdminFlags): Promise<void> {

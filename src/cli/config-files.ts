@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { lstat, mkdir, readdir, readFile, rename, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -24,7 +24,7 @@ interface Directory {
 
 const NAME = /^[\w:-][\w.:-]*$/;
 
-const md5Of = (content: string): string => createHash("md5").update(content).digest("hex");
+const md5Of = (content: string): string => hash("md5", content);
 const pathOf = ({ groupName, dataId }: ConfigId): string => `${groupName}/${dataId}`;
 /** A config may start with the byte-order mark that reading its file has dropped. */
 const isSame = (content: string, md5: string): boolean =>

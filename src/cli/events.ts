@@ -14,10 +14,12 @@ import {
   EXIT,
   exitCodeOf,
   type Flags,
+  parseDuration,
   printJson,
   printList,
   type ScopedFlags,
   scopedVerb,
+  warnUnanswered,
 } from "./everyday.js";
 
 interface Endpoint {
@@ -41,13 +43,6 @@ const POLL_MS = 1000;
 const OVERLAP_MS = 5000;
 /** In one poll. Past this a terminal is of no use, and memory would grow without bound. */
 const MOST_FOLLOWED = 20_000;
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
-export function parseDuration(text: string): number {
-  const [, count, unit = ""] = /^(\d{1,6})([smhd])$/i.exec(text.trim()) ?? [];
-  if (!count) throw new InvalidArgumentError("Give a duration, such as 30s, 10m, 2h or 7d.");
-  return Number(count) * (UNIT_MS[unit.toLowerCase()] as number);
-}
 
 function parseTime(text: string): number {
   if (!/^\d{4}-\d\d-\d\d/.test(text)) return Math.max(0, Date.now() - parseDuration(text));
@@ -116,10 +111,6 @@ const COLUMNS = {
   TYPE: ({ type }: HistoryEvent): string => type.padEnd("unsubscribe".length),
   EVENT: ({ summary }: HistoryEvent): string => summary,
 };
-
-export function warnUnanswered(addresses: string[]): void {
-  if (addresses.length > 0) console.error(`muster: no answer from ${addresses.join(", ")}`);
-}
 
 async function follow(flags: EventFlags): Promise<never> {
   const admin = adminOf(flags).events;

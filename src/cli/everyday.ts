@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { AdminHttp } from "../client/admin/http.js";
+import { baseUrlOf, sdkAddressOf } from "../client/admin/http.js";
 import { AdminError } from "../client/admin/index.js";
 import type { ClientOptions } from "../client/options.js";
 import { DEFAULT_NAMESPACE } from "../model/namespace.js";
 import { DEFAULT_GROUP } from "../model/service.js";
 import { type AdminFlags, table, withAdminFlags } from "./admin.js";
 
-/* What the commands for services, configs, namespaces and users share. */
+/* The exit codes, flags and forms of output that commands share. */
 
 export const EXIT = { failed: 1, differs: 2, notFound: 3, denied: 4, unreachable: 5, partial: 6 } as const;
 
@@ -49,6 +49,14 @@ export function parseNumber(text: string): number {
   return Number(text);
 }
 
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+export function parseDuration(text: string): number {
+  const [, count, unit = ""] = /^(\d{1,6})([smhd])$/i.exec(text.trim()) ?? [];
+  if (!count) throw new InvalidArgumentError("Give a duration, such as 30s, 10m, 2h or 7d.");
+  return Number(count) * (UNIT_MS[unit.toLowerCase()] as number);
+}
+
 export function metadataOption(): Option {
   return new Option("--metadata <key=value>", "replaces the metadata; give it once for each key").argParser(
     (pair: string, earlier: Record<string, string> | undefined) => {
@@ -86,11 +94,23 @@ export function printDone({ json }: Flags, message: string): void {
   else console.log(message);
 }
 
+export function warnUnanswered(addresses: string[]): void {
+  if (addresses.length > 0) console.error(`muster: no answer from ${addresses.join(", ")}`);
+}
+
+/** Aborts at the first SIGINT or SIGTERM, so that a command can clean up. The same signal again ends it at once. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM"])
+    process.once(signal, () => controller.abort(new Error("interrupted")));
+  return controller.signal;
+}
+
 /** How the SDK reaches the node that the flags name. */
 export function sdkOptionsOf({ address, username }: AdminFlags): ClientOptions & { servers: string } {
-  const { protocol, hostname, port, pathname } = new URL(new AdminHttp({ address }).baseUrl);
-  const tls = protocol === "https:" || undefined;
+  const url = new URL(baseUrlOf(address));
+  const tls = url.protocol === "https:" || undefined;
   const password = process.env.MUSTER_PASSWORD;
-  const servers = `${hostname}:${port || (tls ? 443 : 80)}`;
-  return { servers, tls, contextPath: pathname, cacheDir: false, ...(password && { username, password }) };
+  const login = password && { username, password };
+  return { servers: sdkAddressOf(url), tls, contextPath: url.pathname, cacheDir: false, ...login };
 }

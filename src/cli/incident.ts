@@ -2,8 +2,16 @@ import { writeFile } from "node:fs/promises";
 import { Argument, Command } from "commander";
 import { LOG_LEVELS, type LogLevel } from "../base/log.js";
 import { adminOf } from "./admin.js";
-import { parseDuration, warnUnanswered } from "./events.js";
-import { EXIT, type Flags, printDone, printJson, printList, verb } from "./everyday.js";
+import {
+  EXIT,
+  type Flags,
+  parseDuration,
+  printDone,
+  printJson,
+  printList,
+  verb,
+  warnUnanswered,
+} from "./everyday.js";
 
 async function logLevel(
   level: LogLevel | undefined,

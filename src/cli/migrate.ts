@@ -1,11 +1,11 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { AdminHttp } from "../client/admin/http.js";
+import { baseUrlOf } from "../client/admin/http.js";
 import type { CopyOptions, CopyReport, Part } from "../migrate/copy.js";
 import type { SiteOptions } from "../migrate/site.js";
 import { FIRST_ADMIN } from "../model/access.js";
 import { canonicalNamespace } from "../model/namespace.js";
 import { secretIn } from "../node/settings/environment.js";
-import { type AdminFlags, table, withAdminFlags } from "./admin.js";
+import { type AdminFlags, printable, table, withAdminFlags } from "./admin.js";
 import { EXIT, printJson } from "./everyday.js";
 
 interface MigrateFlags extends AdminFlags {
@@ -63,9 +63,6 @@ function siteOf(address: string, username: string, variable: string): SiteOption
   const loginHint = `${variable} must hold an administrator's password`;
   return { address, username, password: secretIn(process.env, variable), loginHint };
 }
-
-/** Names come from another server, and may hold anything. */
-const printable = (line: string): string => table([[line]]);
 
 function printReport({ counts, planned, notBrought, notes }: CopyReport, dryRun: boolean | undefined): void {
   const lines = [
@@ -144,7 +141,7 @@ function migrate(flags: MigrateFlags, command: Command): Promise<void> {
     namespaces: flags.namespace && [...new Set(flags.namespace.map(canonicalNamespace))],
     overwrite: flags.overwrite,
   };
-  if (new AdminHttp(ends.from).baseUrl === new AdminHttp(ends.to).baseUrl)
+  if (baseUrlOf(flags.from) === baseUrlOf(flags.address))
     throw new Error("--from and --address name the same server: give Muster's address with --address");
   return flags.follow ? mirror(ends, flags) : copyOnce(ends, flags);
 }

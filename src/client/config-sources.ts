@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { z } from "zod";
 import { DEFAULT_NAMESPACE } from "../model/namespace.js";
 import { type Context, type Key, splitKey } from "./context.js";
@@ -25,9 +25,7 @@ const snapshotFile = z.object({
 });
 const snapshotPath = (key: Key): string => `configs/${fileName(key)}.json`;
 
-function md5Of(content: string): string {
-  return createHash("md5").update(content).digest("hex");
-}
+const md5Of = (content: string): string => hash("md5", content);
 
 /** How config requests name a config. Nacos 2 notifies a listener of the default namespace only if it says "". */
 export function configFields({ namespace }: Context, key: Key): object {

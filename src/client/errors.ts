@@ -65,3 +65,7 @@ export function isOutage(error: unknown): error is ClientError {
   if (code === "refused") return errorCode === 400 && error.message.includes("is being modified");
   return code === "unreachable" || code === "timeout" || code === "closed";
 }
+
+export function timedOut(target: string, timeoutMs: number): ClientError {
+  return new ClientError("timeout", `${target} did not answer within ${timeoutMs} ms`);
+}

@@ -1,6 +1,6 @@
 import { type Batch, decodeBatch, encodeBatch, LANE, SLOTS } from "../wire/lane.js";
 import { encodePayload } from "../wire/payload.js";
-import { ClientError } from "./errors.js";
+import { ClientError, timedOut } from "./errors.js";
 import type { MessageStream } from "./transport.js";
 
 /** A reply whose JSON has yet to be parsed. */
@@ -53,7 +53,7 @@ export class Lane {
       this.#batchBytes += body.length;
       const timer = setTimeout(() => {
         this.#pending.delete(id);
-        reject(new ClientError("timeout", `${this.target} did not answer within ${timeoutMs} ms`));
+        reject(timedOut(this.target, timeoutMs));
       }, timeoutMs);
       this.#pending.set(id, { resolve, reject, timer });
     });

@@ -160,28 +160,14 @@ export class Registrations {
   }
 
   #write(key: Key, slot: Slot, before: Slot | undefined, errand: Errand): Promise<unknown> {
-    const { link } = this.context;
-    const service = serviceFields(this.context, key);
+    const send = (request: string, fields: object): Promise<unknown> =>
+      this.context.link.request(request, { ...serviceFields(this.context, key), ...fields }, errand);
     const instances = [...slot.values()];
-    if (instances.length === 1) {
-      return link.request(
-        "InstanceRequest",
-        { ...service, type: "registerInstance", instance: instances[0] },
-        errand,
-      );
-    }
+    if (instances.length === 1)
+      return send("InstanceRequest", { type: "registerInstance", instance: instances[0] });
     const [gone] = before?.values() ?? [];
-    if (instances.length === 0 && gone) {
-      return link.request(
-        "InstanceRequest",
-        { ...service, type: "deregisterInstance", instance: gone },
-        errand,
-      );
-    }
-    return link.request(
-      "BatchInstanceRequest",
-      { ...service, type: "batchRegisterInstance", instances },
-      errand,
-    );
+    if (instances.length === 0 && gone)
+      return send("InstanceRequest", { type: "deregisterInstance", instance: gone });
+    return send("BatchInstanceRequest", { type: "batchRegisterInstance", instances });
   }
 }

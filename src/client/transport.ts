@@ -14,7 +14,7 @@ import {
   type MethodDefinition,
   status,
 } from "@grpc/grpc-js";
-import { ClientError } from "./errors.js";
+import { ClientError, timedOut } from "./errors.js";
 import type { TlsOptions } from "./options.js";
 
 export interface MessageStream {
@@ -120,7 +120,7 @@ export class Transport implements Carrier {
       if (this.#closing) throw this.#failure(status.UNAVAILABLE, "");
       const call = this.#channel.createCall(path, Infinity, null, null, null);
       const timer = setTimeout(() => {
-        reject(new ClientError("timeout", `${this.target} did not answer within ${timeoutMs} ms`));
+        reject(timedOut(this.target, timeoutMs));
         call.cancelWithStatus(status.CANCELLED, "timed out");
       }, timeoutMs);
       let reply: Buffer | undefined;

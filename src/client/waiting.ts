@@ -32,6 +32,25 @@ export function abortableWatcher(
   });
 }
 
+/** Works on a few items at a time. After a failure it starts no more, and rejects once the rest have ended. */
+export async function forEachAtOnce<Item>(
+  items: Iterable<Item>,
+  atOnce: number,
+  work: (item: Item) => Promise<unknown>,
+  signal?: AbortSignal,
+): Promise<void> {
+  const queue = items[Symbol.iterator]();
+  const failures: unknown[] = [];
+  const worker = async (): Promise<void> => {
+    for (let next = queue.next(); !next.done && failures.length === 0; next = queue.next()) {
+      signal?.throwIfAborted();
+      await work(next.value);
+    }
+  };
+  await Promise.all(Array.from({ length: atOnce }, () => worker().catch((error) => failures.push(error))));
+  if (failures.length > 0) throw failures[0];
+}
+
 /** Runs the tasks of one key one after another. */
 export class Turns {
   readonly #last = new Map<string, Promise<unknown>>();

@@ -1,7 +1,8 @@
 import type { Connection } from "../client/connection.js";
+import { DEFAULT_GROUP } from "../model/service.js";
 import { CONTENT_LABEL, revisedContent } from "./data.js";
 import { RevisedRequest } from "./revised-request.js";
-import { call, GROUP, type Shard } from "./shard.js";
+import { call, type Shard } from "./shard.js";
 import { inParallel } from "./waiting.js";
 import { cycle } from "./workload.js";
 
@@ -17,7 +18,7 @@ export interface Config {
 export function makeConfigs(shard: Shard, connections: Connection[], count: number): Config[] {
   const configs = shard.data.names("config", count).map((name, index): Config => {
     const connection = cycle(connections, index);
-    const key = { dataId: `${name}.properties`, group: GROUP, tenant: shard.settings.namespace };
+    const key = { dataId: `${name}.properties`, group: DEFAULT_GROUP, tenant: shard.settings.namespace };
     const content = shard.data.content(shard.settings.contentBytes);
     const template = connection.encode("ConfigPublishRequest", {
       ...key,

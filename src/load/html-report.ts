@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { decodeFromCompressedBase64 } from "hdr-histogram-js";
-import { figure, outcome } from "./report.js";
+import { figure, notDone, outcome, paceOf } from "./report.js";
 import type { Result } from "./result.js";
 import { times } from "./workload.js";
 
@@ -15,11 +15,10 @@ const NINES = times(81, (step) => step / 20);
 
 const FACTS: Record<string, (result: Result) => string> = {
   Workload: ({ settings }) => settings.workload,
-  Load: ({ settings }) =>
-    `${settings.connections} connections, ${settings.rate > 0 ? `${settings.rate}/s` : "closed loop"}`,
+  Load: ({ settings }) => `${settings.connections} connections, ${paceOf(settings)}`,
   Servers: ({ settings }) => settings.addresses.join(", "),
   Started: ({ startedMs, host }) => `${new Date(startedMs).toISOString().replace(/\.\d+/, "")} on ${host}`,
-  "Not done": ({ errors, throttled, unsent }) => `${errors} errors, ${throttled} throttled, ${unsent} unsent`,
+  "Not done": notDone,
   Outcome: (result) => (result.problems.length > 0 ? "FAILED" : outcome(result)),
 };
 

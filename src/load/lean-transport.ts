@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
-import { ClientError } from "../client/errors.js";
+import { ClientError, timedOut } from "../client/errors.js";
 import { type Carrier, type MessageStream, WINDOW_BYTES } from "../client/transport.js";
 import { PREFIX_BYTES } from "../wire/frame.js";
 
@@ -66,7 +66,7 @@ export class LeanTransport implements Carrier {
     return new Promise((resolve, reject) => {
       const stream = this.#request(path);
       const timer = setTimeout(() => {
-        reject(new ClientError("timeout", `${this.target} did not answer within ${timeoutMs} ms`));
+        reject(timedOut(this.target, timeoutMs));
         stream.close(constants.NGHTTP2_CANCEL);
       }, timeoutMs);
       let answered = false;

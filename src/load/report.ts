@@ -15,6 +15,14 @@ function cpu({ cpuMicrosPerOperation, cores }: Measurement["generator"]): string
   return `${figure(cpuMicrosPerOperation)} µs per operation (${figure(cores)} cores)`;
 }
 
+export function paceOf({ rate }: Result["settings"]): string {
+  return rate > 0 ? `${rate}/s` : "closed loop";
+}
+
+export function notDone({ errors, throttled, unsent }: Result): string {
+  return `${errors} errors, ${throttled} throttled, ${unsent} unsent`;
+}
+
 export function outcome({ problems, verifiedAfterMs }: Result): string {
   if (problems.length > 0) return `FAILED: ${problems.join("; ")}`;
   return verifiedAfterMs === undefined
@@ -24,13 +32,13 @@ export function outcome({ problems, verifiedAfterMs }: Result): string {
 
 export function formatResult(result: Result): string {
   const { settings, server, warmup } = result;
-  const pace = settings.rate > 0 ? `${settings.rate}/s` : "closed loop";
+  const pace = paceOf(settings);
   const latencies = Object.entries(result.latencyMs).map(([name, ms]) => `${name} ${figure(ms)}`);
   const rows: [string, string][] = [
     ["Workload", `${settings.workload}, ${settings.connections} connections, ${pace}, seed ${settings.seed}`],
     ["Warm-up", `${figure(warmup.seconds)} s${warmup.steady === false ? ", not yet steady" : ""}`],
     ["Operations", `${result.operations} in ${figure(result.seconds)} s (${figure(result.perSecond)}/s)`],
-    ["Not done", `${result.errors} errors, ${result.throttled} throttled, ${result.unsent} unsent`],
+    ["Not done", notDone(result)],
     ["Latency, ms", latencies.join("  ")],
     ["Generator CPU", cpu(result.generator)],
   ];

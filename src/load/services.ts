@@ -1,8 +1,9 @@
 import type { Connection } from "../client/connection.js";
 import { encodeBody } from "../client/messages.js";
+import { DEFAULT_GROUP } from "../model/service.js";
 import type { Instance } from "./data.js";
 import { markOf, RevisedRequest } from "./revised-request.js";
-import { call, GROUP, type Shard } from "./shard.js";
+import { call, type Shard } from "./shard.js";
 import { cycle, times } from "./workload.js";
 
 export interface ServiceInfo {
@@ -53,7 +54,7 @@ export class Services {
   constructor(private readonly shard: Shard) {}
 
   key(service: string): { namespace: string; groupName: string; serviceName: string } {
-    return { namespace: this.shard.settings.namespace, groupName: GROUP, serviceName: service };
+    return { namespace: this.shard.settings.namespace, groupName: DEFAULT_GROUP, serviceName: service };
   }
 
   expect(service: string, instance: Instance, revised: Revised = UNREVISED): void {

@@ -7,8 +7,6 @@ import type { Settings } from "./settings.js";
 import { inParallel, retry } from "./waiting.js";
 import { cycle, times } from "./workload.js";
 
-export const GROUP = "DEFAULT_GROUP";
-
 type Module = "naming" | "config";
 
 const SUCCESS_TEXT = '"resultCode":200';

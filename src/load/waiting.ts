@@ -1,25 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { forEachAtOnce } from "../client/waiting.js";
 
 const PARALLEL_STEPS = 64;
 
-/** Runs `step` on each item, a few at a time. After a failure it starts no more, and waits for those begun. */
-export async function inParallel<Item>(
+export function inParallel<Item>(
   items: Iterable<Item>,
   step: (item: Item) => Promise<unknown>,
   signal?: AbortSignal,
 ): Promise<void> {
-  const pending = items[Symbol.iterator]();
-  const failures: unknown[] = [];
-  const work = async (): Promise<void> => {
-    for (let next = pending.next(); !next.done && failures.length === 0; next = pending.next()) {
-      signal?.throwIfAborted();
-      await step(next.value);
-    }
-  };
-  await Promise.all(
-    Array.from({ length: PARALLEL_STEPS }, () => work().catch((error) => failures.push(error))),
-  );
-  if (failures.length > 0) throw failures[0];
+  return forEachAtOnce(items, PARALLEL_STEPS, step, signal);
 }
 
 /** Repeats `attempt` until it stops throwing, and throws its last error once the time is up. */

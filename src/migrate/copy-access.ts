@@ -1,5 +1,6 @@
 import { compare } from "bcryptjs";
 import type { Fields } from "../client/admin/http.js";
+import { forEachAtOnce } from "../client/waiting.js";
 import { ADMIN_ROLE, BCRYPT_HASH, FIRST_ADMIN, type Permission } from "../model/access.js";
 import { resourceParts } from "../model/access-grants.js";
 import { DEFAULT_NAMESPACE } from "../model/namespace.js";
@@ -7,7 +8,6 @@ import { wildcardMatcher } from "../model/wildcard.js";
 import { hasStatus, type Site } from "./site.js";
 import type { Kind, Pass, State } from "./tally.js";
 import type { UserExport } from "./user-export.js";
-import { forEachAtOnce } from "./work.js";
 
 const AT_ONCE = 8;
 const PAGE_SIZE = 500;

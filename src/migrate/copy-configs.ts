@@ -1,3 +1,4 @@
+import { forEachAtOnce } from "../client/waiting.js";
 import { type ConfigKey, configName, type GrayRule, grayName } from "../model/config.js";
 import { DEFAULT_NAMESPACE } from "../model/namespace.js";
 import {
@@ -20,7 +21,6 @@ import {
   readConfig,
 } from "./site-configs.js";
 import { isVerdict, type Outcome, type Pass, stateOf } from "./tally.js";
-import { forEachAtOnce } from "./work.js";
 
 const BATCHES_AT_ONCE = 3;
 const READS_AT_ONCE = 8;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Fields } from "../client/admin/http.js";
 import { addressOf, type Instance } from "../client/instances.js";
+import { forEachAtOnce } from "../client/waiting.js";
 import { parseServiceKey, type ServiceName } from "../model/service.js";
 import { defaultClusterSettings } from "../model/service-settings.js";
 import type { Site } from "./site.js";
@@ -17,7 +18,6 @@ import {
 } from "./site-services.js";
 import { type Pass, stateOf } from "./tally.js";
 import { MARKER_GROUP } from "./witness.js";
-import { forEachAtOnce } from "./work.js";
 
 const SERVICES_AT_ONCE = 16;
 const INSTANCES_AT_ONCE = 8;

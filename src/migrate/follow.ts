@@ -19,7 +19,7 @@ export interface FollowOptions extends ConfigMirrorOptions, Pick<Following, "hol
   log(line: string): void;
 }
 
-export const TARGET_NAME = "muster";
+const TARGET_NAME = "muster";
 const POLL_MS = 1000;
 /** Nacos lists a new instance half a second after it took it. */
 const MARKER_WAIT = { times: 20, pauseMs: 100 };

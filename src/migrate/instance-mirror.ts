@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Instance, NewInstance } from "../client/instances.js";
 import { Redo } from "../client/redo.js";
 import type { ServiceInfo } from "../client/service-lists.js";
+import { forEachAtOnce } from "../client/waiting.js";
 import { parseServiceKey, type ServiceKey, serviceKey } from "../model/service.js";
 import { type Following, holdMetadata, type Side } from "./side.js";
 import {
@@ -16,7 +17,7 @@ import {
   serviceText,
 } from "./site-services.js";
 import { MARKER_GROUP } from "./witness.js";
-import { Agenda, forEachAtOnce, inRounds } from "./work.js";
+import { Agenda, inRounds } from "./work.js";
 
 const AT_ONCE = 16;
 const RENEWALS_PER_HOLD = 8;

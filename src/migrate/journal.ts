@@ -4,7 +4,7 @@ const REMEMBERED_TROUBLES = 10_000;
 
 /** What a running mirror tells its operator. A trouble that lasts is told once, and so is its end. */
 export class Journal {
-  readonly #troubles = new LRUCache<string, string>({ max: REMEMBERED_TROUBLES });
+  readonly #troubles = new LRUCache<string, true>({ max: REMEMBERED_TROUBLES });
 
   constructor(
     private readonly write: (line: string) => void,
@@ -19,7 +19,7 @@ export class Journal {
   trouble(what: string, cause: unknown): void {
     const reason = cause instanceof Error ? cause.message : String(cause);
     if (!this.#troubles.has(what)) this.tell(`cannot ${what}: ${reason}`);
-    this.#troubles.set(what, reason);
+    this.#troubles.set(what, true);
   }
 
   /** Undefined if the work failed. */

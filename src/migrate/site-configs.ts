@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { AdminError, type Fields } from "../client/admin/http.js";
+import { AdminError, allowAbsence, type Fields } from "../client/admin/http.js";
 import { CONFIG_TYPES, type ConfigKey, type ConfigName, configKey, type GrayRule } from "../model/config.js";
 import { canonicalNamespace, DEFAULT_NAMESPACE } from "../model/namespace.js";
 import type { Site } from "./site.js";
@@ -124,12 +124,7 @@ export async function namespacesWithConfigs(site: Site): Promise<Set<string>> {
 }
 
 async function find<Raw>(site: Site, place: string, fields: Fields): Promise<Raw | undefined> {
-  try {
-    return (await site.call<Raw | null>(place, fields)) ?? undefined;
-  } catch (error) {
-    if (error instanceof AdminError && error.isNotFound) return undefined;
-    throw error;
-  }
+  return (await site.call<Raw | null>(place, fields).catch(allowAbsence)) ?? undefined;
 }
 
 /** From the database, and not from the copy that Nacos serves to clients, which lags. */

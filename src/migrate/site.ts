@@ -1,7 +1,7 @@
 import * as plain from "node:http";
 import * as secure from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { AdminError, AdminHttp, type Fields } from "../client/admin/http.js";
+import { AdminError, baseUrlOf, type Fields, formOf, jsonIn, sdkAddressOf } from "../client/admin/http.js";
 import { ClientError } from "../client/errors.js";
 import { Login } from "../client/login.js";
 
@@ -48,14 +48,6 @@ const ANSWER_BYTES = 500 * 2 ** 20;
 /** Shorter than any server keeps an idle connection, so that none is reused just as it closes. */
 const IDLE_MS = 4000;
 
-function jsonIn(text: string): Record<string, unknown> | undefined {
-  try {
-    return JSON.parse(text) ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof AdminError && statuses.includes(error.status ?? 0);
 }
@@ -80,13 +72,13 @@ export class Site {
 
   constructor(readonly options: SiteOptions) {
     const { address, username, password } = options;
-    this.url = new AdminHttp({ address }).baseUrl;
-    const { protocol, hostname, port, pathname } = new URL(this.url);
-    this.tls = protocol === "https:" || undefined;
-    this.address = `${hostname}:${port || (this.tls ? 443 : 80)}`;
+    this.url = baseUrlOf(address);
+    const url = new URL(this.url);
+    this.tls = url.protocol === "https:" || undefined;
+    this.address = sdkAddressOf(url);
     this.#agent = new (this.tls ? secure : plain).Agent({ keepAlive: true, timeout: IDLE_MS });
     if (username && password)
-      this.login = new Login({ username, password, tls: this.tls, contextPath: pathname });
+      this.login = new Login({ username, password, tls: this.tls, contextPath: url.pathname });
   }
 
   get product(): Product {
@@ -117,7 +109,7 @@ export class Site {
     const ask = (place: string): Promise<Answer> => this.#exchange(place, {}, {}, undefined);
     const answer = await ask("GET /v1/console/server/state");
     const state = jsonIn(answer.text);
-    if (answer.status === 200 && state && "version" in state) {
+    if (answer.status === 200 && state?.version !== undefined) {
       // Some builds of Nacos do not know their version. The routes of 2.0 are those of 1.x too.
       const version = /^\d/.test(String(state.version)) ? String(state.version) : "2";
       this.#product = { name: state.product === "Muster" ? "Muster" : "Nacos", version };
@@ -235,8 +227,7 @@ export class Site {
 
   #exchange(place: string, fields: Fields, extras: Extras, token: string | undefined): Promise<Answer> {
     const [method, path] = place.split(" ");
-    const form = new URLSearchParams();
-    for (const name in fields) if (fields[name] !== undefined) form.set(name, String(fields[name]));
+    const form = formOf(fields);
     const isForm = (method === "POST" || method === "PUT") && extras.json === undefined;
     const body = isForm ? String(form) : JSON.stringify(extras.json);
     const headers = { ...extras.headers };

@@ -37,7 +37,7 @@ export class Witness {
   /** Goes up at each sign of trouble. */
   era = 0;
   /** Unset for Nacos 1.x. */
-  link: Link | undefined;
+  #link: Link | undefined;
   /** Of the other side, whose marker must never turn up here. */
   opposite: Witness | undefined;
   readonly #service: ServiceName;
@@ -64,7 +64,7 @@ export class Witness {
     const nowMs = performance.now();
     if (!this.#answers) return "down";
     const isCutOff =
-      this.link && !this.link.connection?.isOpen && nowMs - this.#unconnectedSinceMs < settleMs;
+      this.#link && !this.#link.connection?.isOpen && nowMs - this.#unconnectedSinceMs < settleMs;
     const calmMs = nowMs - this.#troubleMs;
     if (!this.#hasMarker || isCutOff || (this.hasHadTrouble && calmMs < settleMs * SHAKEN_SHARE))
       return "shaken";
@@ -72,7 +72,7 @@ export class Witness {
   }
 
   watch(link: Link): void {
-    this.link = link;
+    this.#link = link;
     this.#unconnectedSinceMs = performance.now();
     link.on("connect", () => {
       const { connection } = link;

@@ -1,23 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Works on a few items at a time. After a failure it starts no more, and rejects once the rest have ended. */
-export async function forEachAtOnce<Item>(
-  items: Iterable<Item>,
-  atOnce: number,
-  work: (item: Item) => Promise<unknown>,
-): Promise<void> {
-  const queue = [...items].values();
-  const failures: unknown[] = [];
-  const worker = async (): Promise<void> => {
-    for (const item of queue) {
-      if (failures.length > 0) return;
-      await work(item).catch((error) => failures.push(error));
-    }
-  };
-  await Promise.all(Array.from({ length: atOnce }, worker));
-  if (failures.length > 0) throw failures[0];
-}
-
 /** Resting several times as long as a round took keeps a large site from being asked without a break. */
 const REST_FACTOR = 4;
 

@@ -35,4 +35,13 @@ test("a failure tells something that is not Muster from no answer at all", async
   assert.throws(() => new AdminClient({ address: "a b" }), /neither host:port nor/);
 });
 
+test("a login that is answered with a bare JSON value fails as not Muster's", async () => {
+  const server = await startTarget((_request, response) => response.writeHead(404).end("404"));
+  const failure = await failureOf(
+    new AdminClient({ address: `127.0.0.1:${server.port}` }).access.logIn("a", "b"),
+  );
+  await server.close();
+  assert.equal([failure.status, /not as Muster does/.test(failure.message)], [404, true]);
+});
+
 test.run();

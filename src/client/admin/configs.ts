@@ -1,7 +1,7 @@
 import type { GrayRule, Page } from "../../model/config.js";
 import { NO_VERSION } from "../../model/config-commands.js";
 import type { ConfigAudience } from "../../model/console-views.js";
-import { AdminError, type AdminHttp, jsonBody } from "./http.js";
+import { AdminError, type AdminHttp, allowAbsence, jsonBody } from "./http.js";
 import { allPages, onePage, type PageRequest } from "./pages.js";
 
 const CONFIG = "/v3/admin/cs/config";
@@ -119,13 +119,8 @@ export class ConfigsAdmin {
   }
 
   /** As `get`, but undefined if there is none. */
-  async find(config: ConfigId): Promise<ConfigDetail | undefined> {
-    try {
-      return await this.get(config);
-    } catch (error) {
-      if (error instanceof AdminError && error.isNotFound) return undefined;
-      throw error;
-    }
+  find(config: ConfigId): Promise<ConfigDetail | undefined> {
+    return this.get(config).catch(allowAbsence);
   }
 
   async publish(config: ConfigId, publication: Publication): Promise<void> {

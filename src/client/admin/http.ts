@@ -69,7 +69,14 @@ export class AdminError extends Error {
   }
 }
 
-function baseUrlOf(address: string): string {
+/** For `catch`, where it is an answer that something does not exist. */
+export function allowAbsence(error: unknown): undefined {
+  if (!(error instanceof AdminError && error.isNotFound)) throw error;
+}
+
+/** With the context path, and no slash at its end. */
+export function baseUrlOf(given: string): string {
+  const address = given.trim();
   const isUrl = /^https?:\/\//i.test(address);
   const text = isUrl ? address : `http://${address}${/:\d+$/.test(address) ? "" : `:${DEFAULT_HTTP_PORT}`}`;
   if (!URL.canParse(text) || (!isUrl && address.includes("/"))) {
@@ -80,21 +87,32 @@ function baseUrlOf(address: string): string {
   return origin + (hasPath ? pathname.replace(/\/$/, "") : "/nacos");
 }
 
-function envelopeIn(text: string): { code?: unknown; message?: unknown; data?: unknown } {
+/** The server of a base URL, as an SDK is given it. */
+export function sdkAddressOf({ protocol, hostname, port }: URL): string {
+  return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
+}
+
+export function jsonIn(text: string): Record<string, unknown> | undefined {
   try {
-    return JSON.parse(text) ?? {};
+    return JSON.parse(text) ?? undefined;
   } catch {
-    return {};
+    return undefined;
   }
+}
+
+export function formOf(fields: Fields): URLSearchParams {
+  const form = new URLSearchParams();
+  for (const name in fields) if (fields[name] !== undefined) form.set(name, String(fields[name]));
+  return form;
 }
 
 /** Speaks version 3 of the HTTP API. It uses only `fetch`, so it runs in a browser too. */
 export class AdminHttp {
-  readonly baseUrl: string;
+  private readonly baseUrl: string;
   private held: { token: Promise<string>; untilMs: number } | undefined;
 
   constructor(private readonly options: AdminOptions) {
-    this.baseUrl = baseUrlOf(options.address.trim());
+    this.baseUrl = baseUrlOf(options.address);
   }
 
   /**
@@ -104,7 +122,7 @@ export class AdminHttp {
   async call<Data>(place: string, fields: Fields = {}, body?: Blob | FormData): Promise<Data> {
     const { status, content } = await this.send(place, fields, await this.accessToken(), body);
     const text = await content.text();
-    const { code, data } = envelopeIn(text);
+    const { code, data } = jsonIn(text) ?? {};
     if (code === 0) return data as Data;
     throw this.refusal(status, text);
   }
@@ -117,14 +135,10 @@ export class AdminHttp {
   }
 
   async logIn(username: string, password: string): Promise<Session> {
-    const { status, content } = await this.send(
-      "POST /v3/auth/user/login",
-      { username, password },
-      undefined,
-    );
+    const { status, content } = await this.send("POST /v3/auth/user/login", { username, password });
     const text = await content.text();
-    const session = envelopeIn(text);
-    if ("accessToken" in session) return session as Session;
+    const session = jsonIn(text) as Session | undefined;
+    if (session?.accessToken) return session;
     throw this.refusal(status, text);
   }
 
@@ -151,7 +165,7 @@ export class AdminHttp {
 
   private refusal(status: number, text: string): AdminError {
     if (status === 403) this.held = undefined;
-    const { code, message, data } = envelopeIn(text);
+    const { code, message, data } = jsonIn(text) ?? {};
     const reason = [data, message].find((value) => typeof value === "string");
     const error = new AdminError(
       reason ?? `${this.baseUrl} answered with status ${status}, and not as Muster does`,
@@ -163,13 +177,11 @@ export class AdminHttp {
   private async send(
     place: string,
     fields: Fields,
-    accessToken: string | undefined,
+    accessToken?: string,
     body?: Blob | FormData,
   ): Promise<{ status: number; content: Blob }> {
     const [method, path] = place.split(" ");
-    const form = new URLSearchParams();
-    for (const [name, value] of Object.entries(fields))
-      if (value !== undefined) form.set(name, String(value));
+    const form = formOf(fields);
     const isForm = !body && (method === "POST" || method === "PUT");
     try {
       const response = await fetch(`${this.baseUrl}${path}${isForm ? "" : `?${form}`}`, {

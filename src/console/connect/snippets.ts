@@ -1,3 +1,5 @@
+import { sdkAddressOf } from "../../client/admin/http.js";
+
 export interface Target {
   /** Where the API is, with a slash at its end. */
   url: URL;
@@ -16,10 +18,6 @@ function text(lines: Line[]): string {
   return lines.filter((line) => typeof line === "string").join("\n");
 }
 
-function addressOf({ hostname, port, protocol }: URL): string {
-  return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
-}
-
 /** Undefined where it is what SDKs assume. */
 function contextPathOf({ pathname }: URL): string | undefined {
   return pathname === "/nacos/" ? undefined : pathname.replace(/(?<=.)\/$/, "");
@@ -36,7 +34,7 @@ function spring({ url, namespace, username }: Target): string {
     "    import: optional:nacos:orders.yaml",
     "  cloud:",
     "    nacos:",
-    `      server-addr: ${quoted(addressOf(url))}`,
+    `      server-addr: ${quoted(sdkAddressOf(url))}`,
     username && `      username: ${quoted(username)}`,
     username && `      password: \${MUSTER_PASSWORD}`,
     ...["discovery", "config"].flatMap((part) => [
@@ -48,7 +46,7 @@ function spring({ url, namespace, username }: Target): string {
 }
 
 function java({ url, namespace, username }: Target): string {
-  const settings = { serverAddr: addressOf(url), contextPath: contextPathOf(url), namespace, username };
+  const settings = { serverAddr: sdkAddressOf(url), contextPath: contextPathOf(url), namespace, username };
   return text([
     "// With com.alibaba.nacos:nacos-client",
     "Properties properties = new Properties();",
@@ -63,7 +61,7 @@ function java({ url, namespace, username }: Target): string {
 }
 
 function node({ url, namespace, username }: Target): string {
-  const settings = { servers: addressOf(url), contextPath: contextPathOf(url), namespace, username };
+  const settings = { servers: sdkAddressOf(url), contextPath: contextPathOf(url), namespace, username };
   return text([
     'import { MusterClient } from "muster-registry/client";',
     "",

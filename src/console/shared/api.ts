@@ -7,6 +7,7 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import { useRef } from "react";
+import { allowAbsence } from "../../client/admin/http.js";
 import { AdminClient, AdminError } from "../../client/admin/index.js";
 import type { NamespaceOverview } from "../../model/console-views.js";
 import { useSession } from "./session.js";
@@ -39,10 +40,7 @@ export function isDenied(error: unknown): boolean {
 
 /** That something does not exist is an answer, which a page shows in its own way. */
 export function unlessAbsent<Data>(request: Promise<Data>): Promise<Data | null> {
-  return request.catch((error: unknown) => {
-    if (error instanceof AdminError && error.isNotFound) return null;
-    throw error;
-  });
+  return request.catch((error: unknown) => allowAbsence(error) ?? null);
 }
 
 /** A refusal may mean that the login has ended, or that a permission was taken away. Asking who we are tells which. */

@@ -84,7 +84,6 @@ export function Dialog({ title, size, busy, children }: DialogProps): ReactNode 
 interface FormDialogProps extends DialogProps {
   submit: string;
   danger?: boolean;
-  disabled?: boolean;
   /** There is nothing to fill in, so the focus starts on the button that does no harm. */
   asks?: boolean;
   /** Said once it has worked. */
@@ -96,7 +95,6 @@ interface FormDialogProps extends DialogProps {
 export function FormDialog({
   submit,
   danger,
-  disabled,
   asks,
   done,
   action,
@@ -124,12 +122,7 @@ export function FormDialog({
             <Button variant="default" data-autofocus={asks} disabled={change.isPending} onClick={closeDialog}>
               {common.cancel}
             </Button>
-            <Button
-              type="submit"
-              color={danger ? "red.8" : undefined}
-              disabled={disabled}
-              loading={change.isPending}
-            >
+            <Button type="submit" color={danger ? "red.8" : undefined} loading={change.isPending}>
               {submit}
             </Button>
           </Group>

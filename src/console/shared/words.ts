@@ -21,7 +21,6 @@ export const common = defineWords({
   password: ["Password", "密码"],
   application: ["Application", "应用"],
   actions: ["Actions", "操作"],
-  all: ["All", "全部"],
   cancel: ["Cancel", "取消"],
   close: ["Close", "关闭"],
   create: ["Create", "创建"],

@@ -15,7 +15,6 @@ import { Link, Navigate } from "react-router";
 import { Empty, NotPermitted } from "../shared/page.js";
 import { type Session, useSession } from "../shared/session.js";
 import { linkTo, useView } from "../shared/view.js";
-import { common } from "../shared/words.js";
 import { words } from "./words.js";
 
 export interface Section {
@@ -62,8 +61,4 @@ export function UnknownPage(): ReactNode {
       </Button>
     </Empty>
   );
-}
-
-export function titleOf({ name }: Section): string {
-  return common[name];
 }

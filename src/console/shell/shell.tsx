@@ -16,7 +16,7 @@ import { logOut } from "./login.js";
 import logo from "./logo.svg";
 import { Preferences } from "./preferences.js";
 import { SafetyNet } from "./safety-net.js";
-import { isOpenTo, SECTIONS, type Section, titleOf } from "./sections.js";
+import { isOpenTo, SECTIONS, type Section } from "./sections.js";
 import { words } from "./words.js";
 
 const NAVIGATION_WIDTH = 212;
@@ -101,7 +101,7 @@ export function Shell(): ReactNode {
       className="section-link"
       component={Link}
       to={linkTo(`/${section.name}`, { ns: namespace })}
-      label={titleOf(section)}
+      label={common[section.name]}
       leftSection={<section.icon size={18} stroke={1.7} />}
       aria-current={section === current ? "page" : undefined}
     />

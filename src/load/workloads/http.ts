@@ -1,8 +1,9 @@
+import { DEFAULT_GROUP } from "../../model/service.js";
 import { publishConfigs, verifyConfigs } from "../configs.js";
 import { HttpClient } from "../http-client.js";
 import { RevisedRequest } from "../revised-request.js";
 import { placeSlots, Services } from "../services.js";
-import { GROUP, requireBytes, type Shard } from "../shard.js";
+import { requireBytes, type Shard } from "../shard.js";
 import { inParallel } from "../waiting.js";
 import { cycle, deal, type Lane, readLanes, times, type Workload } from "../workload.js";
 import { LEAST_INSTANCE_BYTES, populateServices } from "./naming.js";
@@ -27,7 +28,11 @@ function openClients(shard: Shard): HttpClient[] {
 }
 
 function serviceParameters(shard: Shard, service: string): Record<string, string> {
-  return { namespaceId: shard.settings.namespace, groupName: GROUP, serviceName: `${GROUP}@@${service}` };
+  return {
+    namespaceId: shard.settings.namespace,
+    groupName: DEFAULT_GROUP,
+    serviceName: `${DEFAULT_GROUP}@@${service}`,
+  };
 }
 
 /** Registers instances, then repeats an operation on each. */
