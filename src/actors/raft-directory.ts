@@ -9,7 +9,7 @@ import type { Raft } from "../raft/raft.js";
 import { type Envelope, type Greeting, isUrgent, type PeerMessage, type Welcome } from "./raft-messages.js";
 
 const JOINING_GREETING_TICKS = 2;
-const LEADERLESS_GREETING_TICKS = 5;
+const MEMBER_GREETING_TICKS = 5;
 const REPORT_TICKS = 100;
 const REMEMBERED_WARNINGS = 256;
 
@@ -89,8 +89,9 @@ export class Directory {
           "waiting for a leader to admit this node, or for all listed nodes to agree",
         );
       }
-    } else if (this.raft.leaderId === null && this.ticks % LEADERLESS_GREETING_TICKS === 0) {
-      this.greetAll();
+    } else if (this.ticks % MEMBER_GREETING_TICKS === 0) {
+      if (this.raft.leaderId === null) this.greetAll();
+      else this.checkCards();
     }
   }
 
@@ -160,6 +161,13 @@ export class Directory {
     const known = this.raft.log.membership.members.map((member) => this.addressOf(member.id));
     for (const address of new Set([...this.founders.others, ...known, this.inviter, this.leaderAddress])) {
       if (address && address !== this.self.address) this.greet(address);
+    }
+  }
+
+  /** A late message from a member's old address would stand for good, as followers send each other nothing. */
+  private checkCards(): void {
+    for (const { id, address } of this.raft.log.membership.members) {
+      if (id !== this.self.id && this.addressOf(id) !== address) this.greet(address);
     }
   }
 

@@ -100,13 +100,18 @@ export class Discovery {
 
   verify() {
     const { cluster } = this;
-    const { removed } = cluster.leader.actor.raft.log.membership;
-    for (const node of cluster.running) if (removed.includes(node.id)) node.kill();
+    // A removal that was asked for during the faults may still be under way.
+    const until = (condition, limitMs) =>
+      cluster.until(() => {
+        const removed = cluster.leader?.actor.raft.log.membership.removed ?? [];
+        for (const node of cluster.running) if (removed.includes(node.id)) node.kill();
+        return condition();
+      }, limitMs);
     // A change that only a node now dead had taken is lost, as a 1.x client never repeats a registration.
-    cluster.until(() => this.ready.length === cluster.running.length);
-    cluster.until(() => this.lists(this.ready, this.alive, lineOf), LONGEST_GHOST_MS);
+    until(() => this.ready.length === cluster.running.length);
+    until(() => this.lists(this.ready, this.alive, lineOf), LONGEST_GHOST_MS);
     for (const provider of this.alive) provider.change();
-    cluster.until(() => this.lists() && this.holdsNothingElse(), LONGEST_GHOST_MS);
+    until(() => this.lists() && this.holdsNothingElse(), LONGEST_GHOST_MS);
   }
 
   holdsNothingElse() {

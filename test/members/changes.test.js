@@ -210,4 +210,28 @@ test("a node that is put back from a copy of its directory stops, and names the 
   assert.throws(() => story.run(1000), /lost entries that it acknowledged.*rejoin/);
 });
 
+test("a late message from a member's old address misleads a follower only for a moment", () => {
+  const story = Story.settled(3);
+  const [mover, witness] = story.followers;
+  let late;
+  story.network.drops = (from, _to, envelope) => {
+    if (from === mover) late = { ...envelope, to: witness.id };
+    return false;
+  };
+  story.until(() => late);
+  story.network.drops = () => false;
+  mover.kill();
+  mover.address = "elsewhere:8848";
+  mover.start();
+  story.settle();
+  story.run(1000);
+  const addressKnown = () => witness.status.members.find(({ id }) => id === mover.id).address;
+  assert.is(addressKnown(), mover.address);
+
+  witness.actor.receive(late);
+  story.until(() => addressKnown() === late.address);
+  story.run(3000);
+  assert.is(addressKnown(), mover.address);
+});
+
 test.run();
