@@ -12,17 +12,17 @@ export const killAll = (nodes) => Promise.all(nodes.map((node) => node.stop("SIG
  * Three nodes that demand a login, and the `account` of a user who may use `namespaces` and nothing else.
  * `admin` calls the first node's HTTP API, and `adminAt(node)` any. Another server runs without login, so its account is empty.
  */
-export async function startClusterWithLogin(namespaces) {
-  return LAUNCHER ? withoutLogin(await startNodes(3)) : startMusterWithLogin(namespaces);
+export async function startClusterWithLogin(namespaces, flags) {
+  return LAUNCHER ? withoutLogin(await startNodes(3)) : startMusterWithLogin(namespaces, flags);
 }
 
 export function withoutLogin(nodes) {
   return { nodes, account: {}, admin: httpAt(nodes[0]), adminAt: httpAt };
 }
 
-export async function startMusterWithLogin(namespaces) {
+export async function startMusterWithLogin(namespaces, flags = []) {
   const env = { MUSTER_ADMIN_PASSWORD: ADMIN_PASSWORD };
-  const nodes = await startProcesses(3, { flags: ["--auth", "on"], env });
+  const nodes = await startProcesses(3, { flags: ["--auth", "on", ...flags], env });
   const admin = await eventually(() => logIn(nodes[0]));
   await createUser(admin, "app", Object.fromEntries(namespaces.map((id) => [`${id}:*:*`, "rw"])));
   const account = { username: "app", password: passwordOf("app") };
