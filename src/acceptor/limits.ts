@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { getHeapStatistics } from "node:v8";
 import type { Log } from "../base/log.js";
 import { callerIp } from "../operations/caller.js";
+import { descriptorLimit } from "../runtime/descriptor-limit.js";
 import { TrustedProxies } from "./http/access-proxies.js";
 import { descriptorOf } from "./shared-listener.js";
 
@@ -18,12 +18,10 @@ const WARNING_PERIOD_MS = 10_000;
 
 /** Left for the log, snapshots, peers and 256 health checks: a node that cannot open its next log file stops. */
 const SPARE_DESCRIPTORS = 512;
-const PROCESS_LIMITS = "/proc/self/limits";
 
 /** Descriptors are handed out lowest first, so a socket's number says how many all threads use together. */
 function descriptorCeiling(): number {
-  const limits = existsSync(PROCESS_LIMITS) ? readFileSync(PROCESS_LIMITS, "utf8") : "";
-  const most = Number(/^Max open files +(\d+)/m.exec(limits)?.[1] ?? Number.POSITIVE_INFINITY);
+  const most = descriptorLimit();
   return Math.max(most - SPARE_DESCRIPTORS, most / 2);
 }
 

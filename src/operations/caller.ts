@@ -1,4 +1,5 @@
 import { ServerError } from "../base/errors.js";
+import { unmapped } from "../base/ip.js";
 import type { DisconnectReason, Requester } from "../model/trace.js";
 import type { Push } from "../wire/push.js";
 import type { Principal } from "./access-directory.js";
@@ -43,9 +44,8 @@ export function requesterOf({ principal, ip }: Caller): Requester {
   return { user: principal?.name ?? "", ip };
 }
 
-/** A dual-stack listener shows an IPv4 client in IPv6 form. */
 export function callerIp({ remoteAddress = "" }: { remoteAddress?: string | undefined }): string {
-  return remoteAddress.replace(/^::ffff:(?=.*\.)/, "");
+  return unmapped(remoteAddress);
 }
 
 const LABEL_CHARACTERS = 100;

@@ -1,5 +1,6 @@
 import { createSocket, type Socket } from "node:dgram";
 import { isIPv4, isIPv6 } from "node:net";
+import { unmapped } from "../base/ip.js";
 import type { Log } from "../base/log.js";
 
 export interface UdpAddress {
@@ -8,12 +9,6 @@ export interface UdpAddress {
 }
 
 const UNSENT_BYTES = 4 * 1024 * 1024;
-const MAPPED = /^::ffff:(?=.*\.)/;
-
-/** A dual-stack socket shows an IPv4 peer in IPv6 form. */
-function unmapped(ip: string): string {
-  return ip.replace(MAPPED, "");
-}
 
 /** Sends from a free port of the node's own address. It opens on first use, as most nodes never need it. */
 export class UdpSocket {

@@ -1,8 +1,9 @@
 import { X509Certificate } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { every } from "../../base/clock.js";
 import { VERSION } from "../../base/version.js";
+import { descriptorLimit } from "../../runtime/descriptor-limit.js";
 import { counter, gauge } from "../../runtime/metrics.js";
 import type { HostContext } from "./host.js";
 
@@ -21,7 +22,7 @@ async function kept<Value>({ world }: HostContext, read: () => Promise<Value>): 
 
 async function measureDescriptors(context: HostContext): Promise<void> {
   const open = await kept(context, async () => (await readdir(DESCRIPTORS)).length);
-  const most = Number(/^Max open files +(\d+)/m.exec(readFileSync("/proc/self/limits", "utf8"))?.[1]);
+  const most = descriptorLimit();
   gauge(context.metrics, "process_open_fds", "Open file descriptors", open);
   gauge(context.metrics, "process_max_fds", "The limit on file descriptors", () => most);
 }
