@@ -175,12 +175,13 @@ export class NamingActor {
   private handlers(): Handlers<NamingProtocol> {
     const { core } = this;
     return {
-      publish: ([clientId, service, flat], reply) =>
+      publish: ([clientId, service, flat, isSlow], reply) =>
         reply.ok(
           core.connections.publish(
             clientId,
             service,
             readInstances(flat),
+            isSlow,
             this.settings.maxInstancesPerConnection,
           ),
         ),

@@ -33,6 +33,7 @@ export function writeChange(changes: Changes, publication: Publication): number 
     sequence,
     atMs,
     REASONS.indexOf(reason),
+    client.isSlow,
     instances.length,
   );
   let bytes = CHANGE_BYTES + client.id.length + service.key.length;
@@ -54,9 +55,10 @@ export function readChanges(changes: Changes, take: (change: ClientChange) => vo
     const sequence = next<number>();
     const atMs = next<number>();
     const reason = REASONS[next<number>()] ?? "replaced";
+    const isSlow = next<boolean>();
     const count = next<number>();
     const instances = readInstances(changes, at, count);
     at += count * INSTANCE_SLOTS;
-    take({ clientId, kind, state, service, instances, sequence, atMs, reason });
+    take({ clientId, kind, state, isSlow, service, instances, sequence, atMs, reason });
   }
 }

@@ -1,4 +1,4 @@
-import type { Owner } from "../model/client.js";
+import { type Owner, SLOW_RETURN_MS } from "../model/client.js";
 import { type Holding, type Holdings, type Publication, TICK_MS } from "../model/holding.js";
 import type { NodeId } from "../model/member.js";
 import type { Phase } from "../model/peer-view.js";
@@ -83,7 +83,9 @@ export class Distro {
       const untilHalfwayMs = VANISH_MS + this.graceMs / 2 - copy.silentMs;
       this.setSilence(copy, copy.silentMs + TICK_MS);
       if (untilHalfwayMs > 0 && untilHalfwayMs <= TICK_MS) this.holdings.rescue(copy);
-      if (copy.silentMs > VANISH_MS + this.graceMs) this.evict(copy);
+      const overdueMs = copy.silentMs - VANISH_MS - this.graceMs;
+      if (overdueMs > (copy.slowSize > 0 ? SLOW_RETURN_MS : 0)) this.evict(copy);
+      else if (overdueMs > 0 && copy.size > copy.slowSize) this.trim(copy);
     }
     this.chooseSources();
   }
@@ -176,6 +178,12 @@ export class Distro {
   private setSilence(copy: Holding, silentMs: number): void {
     copy.silentMs = silentMs;
     this.holdings.setVanished(copy, silentMs >= VANISH_MS);
+  }
+
+  /** The copy stays, so that it is still passed on and saved, and is mended if its owner comes back. */
+  private trim(copy: Holding): void {
+    if (!this.isInformed) this.evicted.add(copy.owner.epoch);
+    this.holdings.trim(copy);
   }
 
   private evict(copy: Holding): void {

@@ -70,7 +70,7 @@ const INSTANCE: Record<keyof Instance, Check> = {
 export const isInstance = objectOf(INSTANCE);
 
 const INSTANCE_FIELDS = Object.values(INSTANCE);
-const CHANGE_FIELDS = 8;
+const CHANGE_FIELDS = 9;
 const CONNECTION = 0;
 /** Connections, heartbeats and tombstones. Persistent instances come from the log alone. */
 const REPLICATED_KINDS = 3;
@@ -79,7 +79,7 @@ function areChanges(changes: unknown): boolean {
   if (!Array.isArray(changes)) return false;
   for (let at = 0; at < changes.length; ) {
     const kind = changes[at + 1];
-    const count = changes[at + 7];
+    const count = changes[at + 8];
     const isSound =
       isText(changes[at]) &&
       isBelow(kind, REPLICATED_KINDS) &&
@@ -88,6 +88,7 @@ function areChanges(changes: unknown): boolean {
       isWhole(changes[at + 4]) &&
       isTime(changes[at + 5]) &&
       isWhole(changes[at + 6]) &&
+      isFlag(changes[at + 7]) &&
       isBelow(count, kind === CONNECTION ? changes.length : 2);
     if (!isSound) return false;
     at += CHANGE_FIELDS;

@@ -7,6 +7,16 @@ export type ClientKind = "connection" | "heartbeat" | "persistent";
 /** In grace, a client is out of reach through our own fault, and stays listed while it may return. */
 export type ClientState = "live" | "grace";
 
+/**
+ * After it reconnects, the Python SDK registers again only at the next of its rounds, which are this far apart.
+ * Its clients' grace is that much longer.
+ */
+export const SLOW_RETURN_MS = 30_000;
+
+export function returnsSlowly(clientVersion: string): boolean {
+  return clientVersion.startsWith("Nacos-Python-Client");
+}
+
 /** One run of one node. Sequences compare only within an epoch, so a restarted node erases nothing. */
 export interface Owner {
   readonly node: string;
@@ -39,6 +49,8 @@ export interface ClientChange {
   /** A tombstone's instances are addresses that were deregistered: it hides older copies of them. */
   kind: ClientKind | "tombstone";
   state: ClientState;
+  /** Its grace is longer by `SLOW_RETURN_MS`. */
+  isSlow: boolean;
   service: ServiceKey;
   instances: readonly Instance[];
   /** No two of an owner's changes share one. */

@@ -39,6 +39,7 @@ export class Client {
   constructor(
     readonly id: string,
     readonly kind: ClientChange["kind"],
+    readonly isSlow: boolean,
     readonly holding: Holding,
     readonly bucket: number,
     /** What its owner says. */
@@ -62,7 +63,9 @@ export class Holding {
   vanished = false;
   /** A restored copy comes from the checkpoint. A partial one has yet to match its source's digest. */
   standing: "restored" | "partial" | "verified" = "partial";
+  /** How many publications it has, and how many of those are of slow clients. */
   size = 0;
+  slowSize = 0;
   /** Sums over the publications' sequences, kept up as they change: of each bucket, and of all. */
   readonly digests = new Int32Array(BUCKETS);
   digest = 0;
@@ -74,8 +77,8 @@ export class Holding {
     return this.buckets[bucketOf(id)]?.get(id);
   }
 
-  addClient({ clientId, kind, state }: ClientChange): Client {
-    const client = new Client(clientId, kind, this, bucketOf(clientId), state);
+  addClient({ clientId, kind, state, isSlow }: ClientChange): Client {
+    const client = new Client(clientId, kind, isSlow, this, bucketOf(clientId), state);
     this.buckets[client.bucket] = (this.buckets[client.bucket] ?? new Map()).set(clientId, client);
     return client;
   }
@@ -90,6 +93,7 @@ export class Holding {
     this.digests[client.bucket] = (this.digests[client.bucket] as number) + share;
     this.digest = (this.digest + share) | 0;
     this.size += sign;
+    if (client.isSlow) this.slowSize += sign;
   }
 
   *clients(): Generator<Client> {
@@ -115,8 +119,8 @@ export class Holding {
 
 /** The change that would make a publication as it is, to be spread and varied. */
 export function changeOf({ client, service, instances, sequence, atMs, reason }: Publication): ClientChange {
-  const { id: clientId, kind, ownState: state } = client;
-  return { clientId, kind, state, service: service.key, instances, sequence, atMs, reason };
+  const { id: clientId, kind, ownState: state, isSlow } = client;
+  return { clientId, kind, state, isSlow, service: service.key, instances, sequence, atMs, reason };
 }
 
 /** What replication needs of the registry. */
@@ -130,6 +134,8 @@ export interface Holdings {
   setVanished(copy: Holding, vanished: boolean): void;
   /** Half of a copy's grace has gone, so what is taken over now reaches every node before the end. */
   rescue(copy: Holding): void;
+  /** The grace has ended for all but a copy's slow clients. */
+  trim(copy: Holding): void;
   evict(copy: Holding): void;
   /** Whether a publication has ended and another has taken its place, which its removal must not undo. */
   isReplaced(publication: Publication): boolean;

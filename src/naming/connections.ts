@@ -1,5 +1,6 @@
 import { ServerError } from "../base/errors.js";
-import type { RemovalReason } from "../model/client.js";
+import { type RemovalReason, SLOW_RETURN_MS } from "../model/client.js";
+import { TICK_MS } from "../model/holding.js";
 import type { Instance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
 import { ticksIn } from "./leases.js";
@@ -9,7 +10,7 @@ import { type Endpoint, publishersOf } from "./rivals.js";
 
 /** This node's clients that last as long as a connection, or a little longer if we broke it. */
 export class Connections {
-  /** The tick at which each one's time runs out, in that order. */
+  /** The tick at which each one's ordinary grace runs out, in that order. */
   private readonly inGrace = new Map<string, number>();
   private now = 0;
 
@@ -20,6 +21,7 @@ export class Connections {
     clientId: string,
     service: ServiceKey,
     instances: readonly Instance[],
+    isSlow = false,
     limit = Number.POSITIVE_INFINITY,
   ): void {
     const { naming } = this;
@@ -34,7 +36,7 @@ export class Connections {
       );
     if (instances.length > 0) naming.checkRoom(service, instances);
     const state = this.inGrace.has(clientId) ? "grace" : "live";
-    naming.publish({ clientId, kind: "connection", state }, service, instances);
+    naming.publish({ clientId, kind: "connection", state, isSlow }, service, instances);
   }
 
   /** A provider may deregister on a new connection what it registered on one that is now in grace. */
@@ -63,6 +65,8 @@ export class Connections {
     this.now++;
     for (const [clientId, untilTick] of this.inGrace) {
       if (untilTick > this.now) return;
+      if (this.naming.own.client(clientId)?.isSlow && untilTick + SLOW_RETURN_MS / TICK_MS > this.now)
+        continue;
       this.inGrace.delete(clientId);
       this.remove(clientId, "grace-ended");
     }

@@ -1,3 +1,4 @@
+import { SLOW_RETURN_MS } from "../model/client.js";
 import type { Holding, Publication } from "../model/holding.js";
 import { beatTimings, DEFAULT_BEAT_TIMINGS, DEFAULT_CLUSTER, type Instance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
@@ -59,9 +60,12 @@ export class Heartbeats {
     const timeoutsMs = this.copiesOf(service, { ip, port }).map(
       (copy) => beatTimings(instanceOf(copy)).deleteAfterMs,
     );
-    const lastsMs = Math.max(DEFAULT_BEAT_TIMINGS.deleteAfterMs, ...timeoutsMs) + naming.graceMs;
+    const lastsMs =
+      Math.max(DEFAULT_BEAT_TIMINGS.deleteAfterMs, SLOW_RETURN_MS, ...timeoutsMs) + naming.graceMs;
     const clientId = `${endpointOf({ ip, port })}#gone`;
-    naming.publish({ clientId, kind: "tombstone", state: "live" }, service, [{ ip, port, ...BLANK }]);
+    naming.publish({ clientId, kind: "tombstone", state: "live", isSlow: false }, service, [
+      { ip, port, ...BLANK },
+    ]);
     const tombstone = naming.registry.find(naming.own, clientId, service) as Publication;
     this.leases.start(tombstone, { intervalMs: lastsMs, unhealthyAfterMs: lastsMs, deleteAfterMs: lastsMs });
   }
@@ -132,7 +136,7 @@ export class Heartbeats {
   private take(service: ServiceKey, instance: Instance, atMs?: number): void {
     const { naming } = this;
     const clientId = clientIdOf(instance);
-    naming.publish({ clientId, kind: "heartbeat", state: "live" }, service, [instance], atMs);
+    naming.publish({ clientId, kind: "heartbeat", state: "live", isSlow: false }, service, [instance], atMs);
     this.leases.start(
       naming.registry.find(naming.own, clientId, service) as Publication,
       beatTimings(instance),

@@ -119,14 +119,14 @@ export class Naming implements Holdings {
    * after every word on those addresses that is known here, whatever the clocks say.
    */
   publish(
-    { clientId, kind, state }: Pick<ClientChange, "clientId" | "kind" | "state">,
+    { clientId, kind, state, isSlow }: Pick<ClientChange, "clientId" | "kind" | "state" | "isSlow">,
     service: ServiceKey,
     instances: readonly Instance[],
     atMs: number = this.laterThanRivals(service, instances),
   ): void {
     const reason = instances.length === 0 ? "deregistered" : "replaced";
     const sequence = ++this.own.sequence;
-    this.apply(this.own, { clientId, kind, state, service, instances, sequence, atMs, reason });
+    this.apply(this.own, { clientId, kind, state, isSlow, service, instances, sequence, atMs, reason });
   }
 
   /** Changes a publication of this node's, or trims the copy of an owner that has vanished. */
@@ -177,6 +177,12 @@ export class Naming implements Holdings {
         if (copy.vanished && rival.client.state === "live" && rival.client.kind !== "persistent")
           this.supersede(rival, rival.instances, rival.atMs, "registered");
       }
+    });
+  }
+
+  trim(copy: Holding): void {
+    this.chores.add(copy.publications(), (publication) => {
+      if (copy.vanished && !publication.client.isSlow) this.amend(publication, NONE, "grace-ended");
     });
   }
 
@@ -252,6 +258,7 @@ export class Naming implements Holdings {
       clientId,
       kind: "persistent",
       state: "live",
+      isSlow: false,
       service,
       instances,
       sequence: ++persistent.sequence,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ServerError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { listing } from "../model/access.js";
+import { returnsSlowly } from "../model/client.js";
 import { beatTimings, type Instance, writeInstances } from "../model/instance.js";
 import { type Caller, openConnection } from "./caller.js";
 import { flag, listOf, unsetAs, wholeNumber } from "./fields.js";
@@ -37,8 +38,8 @@ function publish(
   caller: Caller,
   { naming }: Services,
 ): Promise<void> {
-  const clientId = openConnection(caller).id;
-  return naming.ask("publish", [clientId, keyOf(input), writeInstances(instances)]);
+  const { id, clientVersion } = openConnection(caller);
+  return naming.ask("publish", [id, keyOf(input), writeInstances(instances), returnsSlowly(clientVersion)]);
 }
 
 /** A connection has one slot in each service, which this replaces. */

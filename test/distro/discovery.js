@@ -4,7 +4,7 @@ import { GrpcProvider, HttpProvider } from "./providers.js";
 
 export const SERVICES = ["public@@G@@orders", "public@@G@@stock"];
 /** The longest that a dead provider may stay listed: its silence, its node's, and the grace that follows. */
-const LONGEST_GHOST_MS = 75_000;
+const LONGEST_GHOST_MS = 105_000;
 
 const lineOf = ({ ip, healthy }) => `${ip} ${healthy}`;
 
@@ -72,7 +72,10 @@ export class Discovery {
     const { chance } = this.cluster;
     if (!node.run.isReady) return;
     const provider = chance.pick(this.alive);
-    if (!provider || chance.odds(0.4)) this[chance.pick(["grpc", "http"])](node, chance.pick(SERVICES));
+    if (!provider || chance.odds(0.4))
+      this[chance.pick(["grpc", "http"])](node, chance.pick(SERVICES), {
+        isSlow: this.providers.length % 4 === 0,
+      });
     else if (provider.reset && provider.isConnected && chance.odds(0.3))
       provider.reset(chance.spread(1, 5000));
     else provider[chance.pick(["change", "change", "exit", "goSilent"])]();

@@ -55,7 +55,7 @@ story(
     for (const node of nodes) node.start();
     allReady(cluster);
     world.grpc(nodes[0]);
-    cluster.until(() => world.lists(), 35_000);
+    cluster.until(() => world.lists(), 65_000);
   },
 );
 
@@ -69,7 +69,7 @@ story(
     const [{ client, service, sequence, atMs }] = a.run.core.own.publications();
     const letter = core.write(peer, 0);
     peer.settle(undefined);
-    const removal = [client.id, 0, true, service.key, sequence + 1, atMs, 0, 0];
+    const removal = [client.id, 0, true, service.key, sequence + 1, atMs, 0, false, 0];
     letter.parts[0].changes = [...removal, ...removal.slice(0, -1)];
     const failures = [];
     b.run.peers.answer(a.id, "distro", letter, { fail: ({ message }) => failures.push(message) });

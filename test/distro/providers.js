@@ -58,7 +58,8 @@ export class GrpcProvider extends Provider {
   change() {
     this.version++;
     const { clientId, service, instance } = this;
-    if (this.isConnected) this.run.send("publish", [clientId, service, writeInstances([instance])]);
+    const isSlow = this.fields?.isSlow ?? false;
+    if (this.isConnected) this.run.send("publish", [clientId, service, writeInstances([instance]), isSlow]);
   }
 
   /** The node sends it away. */

@@ -10,8 +10,6 @@ import { atOnce, LAUNCHER } from "./support/nodes.js";
 import { runsSlow } from "./support/slow.js";
 
 const test = suite("the Go, Python and Rust SDKs, with login, on three nodes");
-/** The Python gRPC SDK registers again only at a round every 30 s, which is longer than the default grace. */
-const FLAGS = ["--grace-ms", 70_000];
 const CHINESE = '问候: "你好，世界 🌏"\r\n折扣: 100% + a&b=c\n';
 const chosen = DRIVERS.filter(({ title, slow }) => !slow || runsSlow(`the ${title} SDK`));
 let sdks = [];
@@ -80,7 +78,7 @@ function eachSdk(promise, scenario, { grpcOnly, needsLogin } = {}) {
 
 test.before(async () => {
   sdks = await Promise.all(chosen.map(startDriver));
-  cluster = await startClusterWithLogin(["public", "shop"], FLAGS);
+  cluster = await startClusterWithLogin(["public", "shop"]);
 });
 test.after(() => Promise.all([...sdks.map((sdk) => sdk.end()), killAll(cluster?.nodes ?? [])]));
 

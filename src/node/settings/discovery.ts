@@ -38,7 +38,8 @@ export const DISCOVERY_SETTINGS = {
     default: 300_000,
   }),
   graceMs: setting({
-    description: "Time that instances stay listed after a node, and not their provider, broke the connection",
+    description:
+      "Time that instances stay listed after a node, and not their provider, broke the connection. The Python gRPC SDK's stay 30 s longer",
     kind: milliseconds(0),
     default: 25_000,
   }),

@@ -22,7 +22,7 @@ interface HeartbeatRequest {
 
 export interface NamingProtocol {
   /** Replaces all that a connection has in a service. */
-  publish(message: [clientId: string, service: ServiceKey, instances: Flat]): void;
+  publish(message: [clientId: string, service: ServiceKey, instances: Flat, isSlow: boolean]): void;
   /** Empties the connection's slot in a service, and ends the grace of the address that it names. */
   deregister(message: {
     clientId: string;
