@@ -21,6 +21,28 @@ export function permissionKey({ role, resource, action }: Permission): string {
   return JSON.stringify([role, resource, action]);
 }
 
+/** Sets by role, none of them empty. */
+class ByRole<Item> {
+  private readonly sets = new Map<string, Set<Item>>();
+
+  has(role: string): boolean {
+    return this.sets.has(role);
+  }
+
+  of(role: string): Item[] {
+    return [...(this.sets.get(role) ?? [])];
+  }
+
+  add(role: string, item: Item): void {
+    this.sets.set(role, (this.sets.get(role) ?? new Set<Item>()).add(item));
+  }
+
+  delete(role: string, item: Item): void {
+    const items = this.sets.get(role);
+    if (items?.delete(item) && items.size === 0) this.sets.delete(role);
+  }
+}
+
 /** Users, their roles, the roles' permissions and the keys that sign tokens. No record is changed in place. */
 export class AccessMachine implements StateMachine<AccessCommand, AccessResult, AccessRecord> {
   users = new Map<string, User>();
@@ -28,6 +50,9 @@ export class AccessMachine implements StateMachine<AccessCommand, AccessResult, 
   permissions = new Map<string, Permission>();
   /** The one that signs comes first. Empty until the cluster has its first administrator. */
   keys: SigningKey[] = [];
+  /** The names of each role's users. */
+  holders = new ByRole<string>();
+  granted = new ByRole<Permission>();
 
   apply(command: AccessCommand, index: number): AccessResult {
     switch (command.type) {
@@ -55,6 +80,7 @@ export class AccessMachine implements StateMachine<AccessCommand, AccessResult, 
       case "delete-user":
         if (this.users.get(command.username)?.roles.includes(ADMIN_ROLE))
           return refuse(`${quote(command.username)} is an administrator, and cannot be deleted`);
+        this.unlist(command.username);
         this.users.delete(command.username);
         return null;
       case "add-role":
@@ -64,7 +90,7 @@ export class AccessMachine implements StateMachine<AccessCommand, AccessResult, 
       case "add-permission":
         return this.addPermission(command);
       case "remove-permission":
-        this.permissions.delete(permissionKey(command));
+        this.withdraw(command);
         return null;
       case "rotate-key":
         return this.rotate(command.key, command.nowMs, command.overlapMs, index);
@@ -89,17 +115,36 @@ export class AccessMachine implements StateMachine<AccessCommand, AccessResult, 
       add(record: AccessRecord): void {
         if ("key" in record) next.keys.push(record.key);
         else if ("user" in record) next.put(record.user);
-        else next.permissions.set(permissionKey(record.permission), record.permission);
+        else next.grant(record.permission);
       },
-      finish: (): void => {
-        ({ users: this.users, permissions: this.permissions, keys: this.keys } = next);
-      },
+      finish: (): void => void Object.assign(this, next),
     };
   }
 
   private put(user: User): null {
+    this.unlist(user.name);
     this.users.set(user.name, user);
+    for (const role of user.roles) this.holders.add(role, user.name);
     return null;
+  }
+
+  private unlist(username: string): void {
+    for (const role of this.users.get(username)?.roles ?? []) this.holders.delete(role, username);
+  }
+
+  private grant(permission: Permission): null {
+    const key = permissionKey(permission);
+    if (this.permissions.has(key)) return null;
+    this.permissions.set(key, permission);
+    this.granted.add(permission.role, permission);
+    return null;
+  }
+
+  private withdraw(permission: Permission): void {
+    const key = permissionKey(permission);
+    const held = this.permissions.get(key);
+    if (held) this.granted.delete(held.role, held);
+    this.permissions.delete(key);
   }
 
   private addRole(role: string, username: string): AccessResult {
@@ -113,31 +158,27 @@ export class AccessMachine implements StateMachine<AccessCommand, AccessResult, 
 
   private removeRole(role: string, username: string | undefined): AccessResult {
     if (role === ADMIN_ROLE) return refuse(`${ADMIN_ROLE} cannot be taken away`);
-    for (const user of this.users.values()) {
-      if ((!username || user.name === username) && user.roles.includes(role))
-        this.put({ ...user, roles: user.roles.filter((held) => held !== role) });
+    for (const name of username ? [username] : this.holders.of(role)) {
+      const user = this.users.get(name);
+      if (user) this.put({ ...user, roles: user.roles.filter((held) => held !== role) });
     }
     if (username) return null;
     // Left behind, they would go to whoever is next given a role of this name.
-    for (const [key, permission] of this.permissions)
-      if (permission.role === role) this.permissions.delete(key);
+    for (const permission of this.granted.of(role)) this.withdraw(permission);
     return null;
   }
 
   private addPermission({ role, resource, action }: Permission): AccessResult {
-    if (![...this.users.values()].some(({ roles }) => roles.includes(role)))
-      return refuse(`no user has the role ${quote(role)}`);
+    if (!this.holders.has(role)) return refuse(`no user has the role ${quote(role)}`);
     if (this.permissions.size >= ACCESS_LIMITS.permissions)
       return refuse(`there may be at most ${ACCESS_LIMITS.permissions} permissions`);
-    const permission = { role, resource, action };
-    this.permissions.set(permissionKey(permission), permission);
-    return null;
+    return this.grant({ role, resource, action });
   }
 
   private rotate(key: SigningKey, nowMs: number, overlapMs: number, index: number): AccessResult {
     if (overlapMs === 0) {
       this.keys = [key];
-      for (const user of this.users.values()) this.put({ ...user, version: index });
+      for (const user of this.users.values()) this.users.set(user.name, { ...user, version: index });
       return null;
     }
     const older = this.keys

@@ -9,8 +9,11 @@ export type Resource =
   | { kind: "server" };
 
 export interface Claim {
-  /** Whoever may read anything of a kind in a namespace may "list" there, and is shown only that. */
-  action: "read" | "write" | "list";
+  /**
+   * Whoever may read anything of a kind in a namespace may "list" there, and is shown only that.
+   * Whoever may write anything of it may "write-some".
+   */
+  action: "read" | "write" | "list" | "write-some";
   resource: Resource;
 }
 

@@ -1,6 +1,6 @@
-import { AccessMachine } from "../access/machine.js";
-import { type AccessRecord, ADMIN_ROLE, type Permission, type User } from "../model/access.js";
-import { type Allows, allowsOf } from "../model/access-grants.js";
+import { AccessMachine, permissionKey } from "../access/machine.js";
+import { type AccessCommand, type AccessRecord, ADMIN_ROLE, type User } from "../model/access.js";
+import { ALLOWS_ALL, type Allows, allowsOf, allowsOfRoles, type Grant } from "../model/access-grants.js";
 import { ChangeStamps } from "../runtime/change-stamps.js";
 import type { ConsensusClient } from "../runtime/consensus-client.js";
 import type { Mailbox } from "../runtime/mailbox.js";
@@ -21,7 +21,7 @@ export class Principal {
   ) {}
 
   get isAdmin(): boolean {
-    return this.allows.grants === undefined;
+    return this.allows === ALLOWS_ALL;
   }
 
   /** For what outlasts a request. `end` is called if the user loses a password, a role or a permission. */
@@ -50,7 +50,7 @@ export class Directory {
   readonly state = new AccessMachine();
   private readonly actor: Mailbox<AccessProtocol>;
   private readonly principals = new Map<string, Principal>();
-  private byRole: Map<string, Permission[]> | undefined;
+  private readonly byRole = new Map<string, Allows>();
   private attached = false;
   /** The change stamp from before the copy was last brought up to date. */
   private stamp: number | undefined;
@@ -63,10 +63,7 @@ export class Directory {
   ) {
     this.actor = office.mailbox(ACCESS);
     office.host(accessCopyAddress(thread), {
-      applied: ({ command, index }): void => {
-        this.state.apply(command, index);
-        if (command.type !== "create-user") this.review();
-      },
+      applied: ({ command, index }): void => this.apply(command, index),
       replaced: (records): void => this.replace(records),
     });
   }
@@ -109,47 +106,67 @@ export class Directory {
     let principal = this.principals.get(name);
     const user = principal ? undefined : this.state.users.get(name);
     if (user) {
-      principal = new Principal(name, user.version, allowsOf(this.grantsOf(user)));
+      principal = new Principal(name, user.version, this.allowsOf(user));
       this.principals.set(name, principal);
     }
     return principal;
   }
 
-  private grantsOf({ roles }: User): Permission[] | undefined {
-    if (roles.includes(ADMIN_ROLE)) return undefined;
-    if (!this.byRole) {
-      this.byRole = new Map();
-      for (const permission of this.state.permissions.values()) {
-        const others = this.byRole.get(permission.role);
-        if (others) others.push(permission);
-        else this.byRole.set(permission.role, [permission]);
-      }
-    }
-    return roles.flatMap((role) => this.byRole?.get(role) ?? []);
+  private allowsOf({ roles }: User): Allows {
+    if (roles.includes(ADMIN_ROLE)) return ALLOWS_ALL;
+    return allowsOfRoles(
+      roles.map((role) => {
+        const allows = this.byRole.get(role) ?? allowsOf(this.state.granted.of(role));
+        this.byRole.set(role, allows);
+        return allows;
+      }),
+    );
+  }
+
+  private apply(command: AccessCommand, index: number): void {
+    const names = this.touchedBy(command);
+    const taken = this.takenBy(command);
+    this.state.apply(command, index);
+    const staysGranted = "username" in command && command.username;
+    if ("role" in command && !staysGranted) this.byRole.delete(command.role);
+    for (const name of names) this.review(name, taken);
+  }
+
+  private touchedBy(command: AccessCommand): string[] {
+    if ("username" in command && command.username) return [command.username];
+    return "role" in command ? this.state.holders.of(command.role) : [...this.principals.keys()];
+  }
+
+  private takenBy(command: AccessCommand): Grant[] {
+    const { permissions, granted, users } = this.state;
+    if (command.type === "remove-permission") return permissions.has(permissionKey(command)) ? [command] : [];
+    if (command.type !== "remove-role") return [];
+    const { role, username } = command;
+    return !username || users.get(username)?.roles.includes(role) ? granted.of(role) : [];
   }
 
   private replace(records: AccessRecord[]): void {
     const { add, finish } = this.state.restore();
     for (const record of records) add(record);
     finish();
-    this.review();
+    this.byRole.clear();
+    for (const [name, { allows }] of this.principals) this.review(name, allows.grants ?? []);
   }
 
-  private review(): void {
-    this.byRole = undefined;
-    for (const [name, principal] of this.principals) {
-      const user = this.state.users.get(name);
-      const before = principal.allows.grants;
-      const after = user && this.grantsOf(user);
-      const kept = new Set(after?.map(({ action, resource }) => `${action} ${resource}`));
-      const lostNothing =
-        !after || before?.every(({ action, resource }) => kept.has(`${action} ${resource}`));
-      if (user?.version !== principal.version || !lostNothing) {
-        this.principals.delete(name);
-        principal.revoke();
-      } else if (after?.some((grant, at) => grant !== before?.[at]) ?? before) {
-        principal.allows = allowsOf(after);
+  /** The login lasts if the user still has, through any role, each grant that may have been taken. */
+  private review(name: string, taken: readonly Grant[]): void {
+    const principal = this.principals.get(name);
+    if (!principal) return;
+    const user = this.state.users.get(name);
+    if (user?.version === principal.version) {
+      const isKept = (grant: Grant): boolean =>
+        user.roles.some((role) => this.state.permissions.has(permissionKey({ ...grant, role })));
+      if (user.roles.includes(ADMIN_ROLE) || (!principal.isAdmin && taken.every(isKept))) {
+        principal.allows = this.allowsOf(user);
+        return;
       }
     }
+    this.principals.delete(name);
+    principal.revoke();
   }
 }

@@ -24,15 +24,11 @@ token.subscribe(() => {
 
 function rightsOf(grants: Identity["grants"] | undefined): Pick<Session, "isOperator" | "may" | "mayCreate"> {
   const allows = allowsOf(grants ?? undefined);
-  // "May list" means "may read something here", so asked of the grants to write it means "may write something".
-  const writes = allowsOf(
-    grants?.filter(({ action }) => action !== "r").map((grant) => ({ ...grant, action: "r" })),
-  );
   return {
     isOperator: !grants,
     may: (action, kind, namespace, group = "*", name = "*") =>
       allows({ action, resource: { kind, namespace, group, name } }),
-    mayCreate: (kind, namespace) => writes(listing(kind, namespace)),
+    mayCreate: (kind, namespace) => allows({ ...listing(kind, namespace), action: "write-some" }),
   };
 }
 
