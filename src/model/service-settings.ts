@@ -10,10 +10,14 @@ export interface ServiceSettings {
   readonly ephemeral: boolean;
 }
 
+/** JSON of the entries to set, with null for each to remove. The others stay. */
+export type MetadataPatch = string;
+
 /** What it leaves unset stays as it is when the edit is applied, so that edits made at once all count. */
 export interface SettingsEdit {
   readonly protectThreshold?: number | undefined;
   readonly metadataJson?: string | undefined;
+  readonly metadataPatch?: MetadataPatch | undefined;
   readonly ephemeral: boolean;
 }
 
@@ -46,6 +50,12 @@ export interface ClusterSettings {
 }
 
 export type ClusterEdit = Omit<ClusterSettings, "checker"> & { readonly checker: CheckerEdit };
+
+/** Like a `SettingsEdit`. The checker and its port come together, or not at all. */
+export type ClusterChange = Partial<ClusterEdit> & {
+  readonly name: string;
+  readonly metadataPatch?: MetadataPatch | undefined;
+};
 
 export function defaultClusterSettings(name: string): ClusterSettings {
   return { name, checker: { type: "TCP" }, checkPort: 80, useInstancePort: true, metadataJson: "{}" };
@@ -94,6 +104,7 @@ export type NamingCommand =
   | { type: "create-service"; service: ServiceKey; settings: ServiceSettings }
   | { type: "update-service"; service: ServiceKey; settings: SettingsEdit }
   | { type: "delete-service"; service: ServiceKey }
-  | { type: "set-cluster"; service: ServiceKey; cluster: ClusterSettings };
+  | { type: "set-cluster"; service: ServiceKey; cluster: ClusterChange };
 
-export type NamingResult = "done" | "no-instance" | "service-exists" | "service-not-empty" | "too-large";
+export type NamingResult =
+  "done" | "no-instance" | "service-exists" | "service-not-empty" | "too-large" | "password-needed";

@@ -8,10 +8,10 @@ import type {
   Override,
   OverrideEdit,
   ServiceSettings,
-  SettingsEdit,
 } from "../model/service-settings.js";
 import type { Restoration, StateMachine } from "../model/state-machine.js";
 import { endpointOf } from "./rivals.js";
+import { editedCluster, editedSettings } from "./settings-edits.js";
 
 /** Its values are replaced and never changed, so a snapshot can hold on to them. */
 export class DurableService {
@@ -54,14 +54,6 @@ function editedMetadata(json: string, edit: OverrideEdit["metadata"]): string {
   return JSON.stringify(
     Object.fromEntries(Object.entries(held).filter(([key]) => !Object.hasOwn(given, key))),
   );
-}
-
-function editedSettings(held: ServiceSettings | undefined, edit: SettingsEdit): ServiceSettings {
-  return {
-    protectThreshold: edit.protectThreshold ?? held?.protectThreshold ?? 0,
-    metadataJson: edit.metadataJson ?? held?.metadataJson ?? "{}",
-    ephemeral: edit.ephemeral,
-  };
 }
 
 function durableIn(services: Map<ServiceKey, DurableService>, key: ServiceKey): DurableService {
@@ -111,22 +103,30 @@ export class NamingMachine implements StateMachine<NamingCommand, NamingResult, 
         }
         return "done";
       case "create-service":
-      case "update-service":
-        if (command.type === "create-service" && this.services.get(command.service)?.settings)
-          return "service-exists";
+      case "update-service": {
+        const held = this.services.get(command.service)?.settings;
+        if (command.type === "create-service" && held) return "service-exists";
+        const settings = editedSettings(held, command.settings);
+        if (typeof settings === "string") return settings;
         return this.edit(command.service, (service) => {
-          service.settings = editedSettings(service.settings, command.settings);
+          service.settings = settings;
         });
+      }
       case "delete-service":
         if (this.services.get(command.service)?.instances.size) return "service-not-empty";
         this.services.delete(command.service);
         this.listener.serviceChanged(command.service);
         this.listener.serviceDeleted(command.service);
         return "done";
-      case "set-cluster":
-        return this.edit(command.service, ({ clusters }) =>
-          clusters.set(command.cluster.name, command.cluster),
+      case "set-cluster": {
+        const { name } = command.cluster;
+        const cluster = editedCluster(
+          this.services.get(command.service)?.clusters.get(name),
+          command.cluster,
         );
+        if (typeof cluster === "string") return cluster;
+        return this.edit(command.service, ({ clusters }) => clusters.set(name, cluster));
+      }
     }
   }
 

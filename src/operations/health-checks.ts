@@ -2,12 +2,14 @@ import { z } from "zod";
 import { ServerError } from "../base/errors.js";
 import { checkedHostOf, checkHeadersOf } from "../model/health-check.js";
 import { DEFAULT_CLUSTER } from "../model/instance.js";
-import type { CheckerEdit, HealthChecker } from "../model/service-settings.js";
+import type { CheckerEdit, ClusterChange, HealthChecker } from "../model/service-settings.js";
 import { isJsonObject } from "../wire/json-body.js";
 import { plainName, text, unsetAs, wholeNumber } from "./fields.js";
-import { keyOf, metadata, onService, serviceFields } from "./naming-fields.js";
+import { keyOf, metadata, onService, type ServiceInput, serviceFields } from "./naming-fields.js";
 import { commit, currentService } from "./naming-log.js";
 import { operation } from "./operation.js";
+import { metadataPatch } from "./service-settings.js";
+import type { Services } from "./services.js";
 
 /* A check must reach its instance and nothing else, so whatever could name another target is refused. */
 
@@ -67,53 +69,47 @@ export function withoutPassword(checker: HealthChecker): CheckerEdit {
   return checker.type === "MYSQL" ? { ...checker, pwd: undefined } : checker;
 }
 
-/**
- * No route shows a password, so one that is left out is kept. It is kept only for the same user and statement,
- * or whoever may edit the cluster could run any statement without knowing it.
- */
-function withPassword(given: CheckerEdit, stored: HealthChecker | undefined): HealthChecker {
-  if (given.type !== "MYSQL") return given;
-  if (typeof given.pwd === "string" || stored?.type !== "MYSQL" || stored.pwd === "")
-    return { ...given, pwd: given.pwd ?? "" };
-  if (given.user === stored.user && given.cmd === stored.cmd) return stored;
-  throw new ServerError(
-    "invalid",
-    "the password (pwd) must be given again to change a MySQL check's user or statement",
+const check = z
+  .object({ checkPort: wholeNumber(0, 65_535), useInstancePort4Check: z.boolean(), healthChecker })
+  .refine(
+    (input) => input.checkPort > 0 || input.useInstancePort4Check || input.healthChecker.type === "NONE",
+    {
+      path: ["checkPort"],
+      error: "may be 0 only with useInstancePort4Check",
+    },
   );
+const clusterFields = { ...serviceFields, clusterName: unsetAs(plainName, DEFAULT_CLUSTER) };
+
+async function changeCluster(
+  services: Services,
+  input: ServiceInput & { clusterName: string },
+  given: z.infer<typeof check> | undefined,
+  metadataEdit: Pick<ClusterChange, "metadataJson" | "metadataPatch">,
+): Promise<void> {
+  await currentService(services, input);
+  const cluster = {
+    name: input.clusterName,
+    checker: given?.healthChecker,
+    checkPort: given?.checkPort,
+    useInstancePort: given?.useInstancePort4Check,
+    ...metadataEdit,
+  };
+  await commit(services, { type: "set-cluster", service: keyOf(input), cluster });
 }
 
 export const setCluster = operation({
   name: "cluster.set",
-  input: z
-    .object({
-      ...serviceFields,
-      clusterName: unsetAs(plainName, DEFAULT_CLUSTER),
-      checkPort: wholeNumber(0, 65_535),
-      useInstancePort4Check: z.boolean(),
-      healthChecker,
-      metadata,
-    })
-    .refine(
-      (input) => input.checkPort > 0 || input.useInstancePort4Check || input.healthChecker.type === "NONE",
-      {
-        path: ["checkPort"],
-        error: "may be 0 only with useInstancePort4Check",
-      },
-    ),
+  input: check.safeExtend({ ...clusterFields, metadata }),
   claims: onService("write"),
-  async handle(input, _caller, services) {
-    const { clusters } = await currentService(services, input);
-    const stored = clusters.find(({ name }) => name === input.clusterName);
-    await commit(services, {
-      type: "set-cluster",
-      service: keyOf(input),
-      cluster: {
-        name: input.clusterName,
-        checker: withPassword(input.healthChecker, stored?.checker),
-        checkPort: input.checkPort,
-        useInstancePort: input.useInstancePort4Check,
-        metadataJson: input.metadata,
-      },
-    });
-  },
+  handle: (input, _caller, services) =>
+    changeCluster(services, input, input, { metadataJson: input.metadata }),
+});
+
+/** What is not given stays as it is. */
+export const editCluster = operation({
+  name: "cluster.edit",
+  input: z.object({ ...clusterFields, check: check.optional(), metadataPatch }),
+  claims: onService("write"),
+  handle: (input, _caller, services) =>
+    changeCluster(services, input, input.check, { metadataPatch: input.metadataPatch }),
 });

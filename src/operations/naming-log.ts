@@ -11,6 +11,10 @@ const REFUSALS: Record<Exclude<NamingResult, "done">, Failure> = {
   "no-instance": { code: "not-found", message: "no such instance" },
   "service-exists": { code: "conflict", message: "the service already exists" },
   "service-not-empty": { code: "conflict", message: "the service still has instances" },
+  "password-needed": {
+    code: "invalid",
+    message: "the password (pwd) must be given again to change a MySQL check's user or statement",
+  },
   "too-large": {
     code: "invalid",
     message: `metadata would be longer than ${LIMITS.metadataCharacters} characters`,

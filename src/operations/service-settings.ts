@@ -1,11 +1,28 @@
 import { z } from "zod";
+import { LIMITS } from "../base/limits.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
+import { isJsonObject } from "../wire/json-body.js";
 import { flag, unsetAs } from "./fields.js";
 import { keyOf, metadata, onService, serviceFields } from "./naming-fields.js";
 import { commit, currentService, refusal } from "./naming-log.js";
 import { operation } from "./operation.js";
 
 const protectThreshold = z.number().refine((value) => value >= 0 && value <= 1, "must be from 0 to 1");
+
+/** It may remove a full set of entries and add another. */
+const PATCH_CHARACTERS = 4 * LIMITS.metadataCharacters;
+
+export const metadataPatch = z
+  .unknown()
+  .refine(
+    (given) =>
+      isJsonObject(given) &&
+      Object.values(given).every((value) => value === null || typeof value === "string"),
+    "must be an object with a text for each key to set, and null for each to remove",
+  )
+  .transform((given) => JSON.stringify(given))
+  .refine((json) => json.length <= PATCH_CHARACTERS, `is longer than ${PATCH_CHARACTERS} characters`)
+  .optional();
 
 export const createService = operation({
   name: "service.create",
@@ -36,6 +53,7 @@ export const updateService = operation({
     ...serviceFields,
     protectThreshold: protectThreshold.optional(),
     metadata: z.object({ json: metadata }).optional(),
+    metadataPatch,
   }),
   claims: onService("write"),
   async handle(input, _caller, services) {
@@ -43,6 +61,7 @@ export const updateService = operation({
     const settings = {
       protectThreshold: input.protectThreshold,
       metadataJson: input.metadata?.json,
+      metadataPatch: input.metadataPatch,
       ephemeral,
     };
     await commit(services, { type: "update-service", service: keyOf(input), settings });

@@ -36,6 +36,38 @@ test("a user learns their own grants, and only the namespaces and counts that th
   assert.ok(figures.requests > 0 && figures.memoryBytes > 0 && figures.cpuSeconds > 0);
 });
 
+test("edits of a service or a cluster that are made at once all count", async ({ server, admin }) => {
+  const { services } = clientOf(server, admin);
+  const service = { namespaceId: "edits", groupName: "G", serviceName: "edited" };
+  await services.create(service, { metadata: { old: "1", kept: "1" } });
+  const checker = { type: "MYSQL", user: "u", cmd: "select 1" };
+  const check = { checker, checkPort: 1, useInstancePort: false };
+  const patches = [{ a: "1" }, { b: "2", old: null }, JSON.parse('{"__proto__":"3"}')];
+  await Promise.all([
+    services.update(service, { protectThreshold: 0.5 }),
+    ...patches.map((metadata) => services.edit(service, { metadata })),
+    services.editCluster(service, "east", { check: { ...check, checker: { ...checker, pwd: "secret" } } }),
+    ...patches.map((metadata) => services.editCluster(service, "east", { metadata })),
+  ]);
+  const now = async () => {
+    const { protectThreshold, metadataJson, clusters } = await services.overview(service, FIRST);
+    const { metadataJson: ofCluster, ...east } = clusters[0];
+    return [protectThreshold, JSON.parse(metadataJson), east, JSON.parse(ofCluster)];
+  };
+  const added = { a: "1", b: "2", ...patches[2] };
+  const expected = [0.5, { kept: "1", ...added }, { name: "east", ...check, hostCount: 0 }, added];
+  assert.deepEqual(await now(), expected);
+
+  const otherStatement = { check: { ...check, checker: { ...checker, cmd: "select 2" } } };
+  await assert.rejects(services.editCluster(service, "east", otherStatement), /must be given again/);
+  await assert.rejects(services.edit(service, { metadata: { a: 1 } }), /metadataPatch must be an object/);
+  const filling = { metadata: { full: "x".repeat(65_530) } };
+  await assert.rejects(services.edit(service, filling), /longer than 65536/);
+  await assert.rejects(services.editCluster(service, "east", filling), /longer than 65536/);
+  await assert.rejects(services.edit({ ...service, serviceName: "absent" }, {}), { isNotFound: true });
+  assert.deepEqual(await now(), expected);
+});
+
 test("a service's instances are counted whole, and filtered, ordered and paged", async ({
   server,
   admin,

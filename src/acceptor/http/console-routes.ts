@@ -5,6 +5,8 @@ import {
   surveyNamespaces,
   surveyService,
 } from "../../operations/console-views.js";
+import { editCluster } from "../../operations/health-checks.js";
+import { updateService } from "../../operations/service-settings.js";
 import { configAnd, configIn } from "./config-parameters.js";
 import { SERVICE, serviceIn } from "./naming-parameters.js";
 import { pageIn } from "./pages.js";
@@ -33,6 +35,33 @@ export const CONSOLE_ROUTES: Route[] = [
         clusterName: call.text("clusterName"),
         state: call.text("state"),
       }),
+  },
+  {
+    at: ["PUT /v3/muster/service"],
+    summary: "Change a service's protection threshold or some entries of its metadata, and leave the rest",
+    takes: `${SERVICE} protectThreshold metadataPatch`,
+    serve: (call) =>
+      call
+        .run(updateService, {
+          ...serviceIn(call),
+          protectThreshold: call.number("protectThreshold"),
+          metadataPatch: call.json("metadataPatch"),
+        })
+        .then(() => "ok"),
+  },
+  {
+    at: ["PUT /v3/muster/service/cluster"],
+    summary: "Change a cluster's health check or some entries of its metadata, and leave the rest",
+    takes: `${SERVICE} clusterName check metadataPatch`,
+    serve: (call) =>
+      call
+        .run(editCluster, {
+          ...serviceIn(call),
+          clusterName: call.text("clusterName"),
+          check: call.json("check"),
+          metadataPatch: call.json("metadataPatch"),
+        })
+        .then(() => "ok"),
   },
   {
     at: ["GET /v3/muster/config/listeners"],

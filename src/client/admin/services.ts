@@ -53,6 +53,9 @@ export interface ServiceSettings {
   metadata?: Record<string, string>;
 }
 
+/** A text for each key to set, and null for each to remove. */
+export type MetadataChanges = Record<string, string | null>;
+
 export interface InstanceSettings {
   weight?: number;
   enabled?: boolean;
@@ -94,6 +97,18 @@ export class ServicesAdmin {
 
   async update(service: ServiceId, settings: ServiceSettings): Promise<void> {
     await this.http.call(`PUT ${SERVICE}`, { ...service, ...settings, ...asText(settings) });
+  }
+
+  /** Unlike `update`, it leaves the other entries of the metadata, whoever is changing them. */
+  async edit(
+    service: ServiceId,
+    { protectThreshold, metadata }: { protectThreshold?: number; metadata?: MetadataChanges },
+  ): Promise<void> {
+    await this.http.call("PUT /v3/muster/service", {
+      ...service,
+      protectThreshold,
+      metadataPatch: JSON.stringify(metadata),
+    });
   }
 
   /** Refused while it has instances. */
@@ -146,6 +161,25 @@ export class ServicesAdmin {
   /** For a persistent instance whose cluster has no check. */
   async setHealth(service: ServiceId, address: InstanceAddress, healthy: boolean): Promise<void> {
     await this.http.call("PUT /v3/admin/ns/health/instance", { ...service, ...address, healthy });
+  }
+
+  /** Unlike `setCluster`, it leaves what is not given. */
+  async editCluster(
+    service: ServiceId,
+    clusterName: string,
+    { check, metadata }: { check?: Omit<ClusterEdit, "name" | "metadataJson">; metadata?: MetadataChanges },
+  ): Promise<void> {
+    const named = check && {
+      healthChecker: check.checker,
+      checkPort: check.checkPort,
+      useInstancePort4Check: check.useInstancePort,
+    };
+    await this.http.call("PUT /v3/muster/service/cluster", {
+      ...service,
+      clusterName,
+      check: JSON.stringify(named),
+      metadataPatch: JSON.stringify(metadata),
+    });
   }
 
   async setCluster(service: ServiceId, cluster: ClusterEdit): Promise<void> {

@@ -2,23 +2,17 @@ import { Checkbox, Group, NativeSelect, PasswordInput, TextInput } from "@mantin
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import type { ServiceId } from "../../client/admin/services.js";
-import type { ServiceOverview } from "../../model/console-views.js";
 import { DEFAULT_GROUP } from "../../model/service.js";
 import type { CheckerEdit, ClusterEdit, ServiceSettings } from "../../model/service-settings.js";
 import { admin } from "../shared/api.js";
 import { FormDialog, useFields } from "../shared/dialogs.js";
-import { EntriesInput, type Entry, entriesOf, metadataOf, rebased } from "../shared/metadata.js";
+import { EntriesInput, type Entry, entriesOf, metadataOf, patchOf } from "../shared/metadata.js";
 import { serviceLink } from "../shared/view.js";
 import { common } from "../shared/words.js";
 import { words } from "./words.js";
 
 const SHARE = { type: "number", min: 0, max: 1, step: "any", required: true };
 export const PORT = { type: "number", min: 1, max: 65_535, required: true };
-
-/** A dialog may have been open for long. What was not touched in it is taken from here. */
-function serviceNow(id: ServiceId): Promise<ServiceOverview> {
-  return admin.services.overview(id, { pageNo: 1, pageSize: 1 });
-}
 
 export function NewServiceDialog({ namespace }: { namespace: string }): ReactNode {
   const navigate = useNavigate();
@@ -50,9 +44,9 @@ export function EditServiceDialog({ id, settings }: { id: ServiceId; settings: S
   const [entries, setEntries] = useState<Entry[]>();
   // What was not touched is not sent, so that somebody else's change to it stays.
   const save = async (): Promise<void> =>
-    admin.services.update(id, {
+    admin.services.edit(id, {
       protectThreshold: Number(threshold) === settings.protectThreshold ? undefined : Number(threshold),
-      metadata: entries && rebased(settings.metadataJson, entries, (await serviceNow(id)).metadataJson),
+      metadata: entries && patchOf(settings.metadataJson, entries),
     });
   return (
     <FormDialog title={words.editService} submit={common.save} done={common.saved} action={save}>
@@ -97,13 +91,13 @@ export function ClusterDialog({ id, cluster }: { id: ServiceId; cluster: Cluster
     return type === "MYSQL" ? { type, user, pwd: pwd || undefined, cmd } : { type };
   };
   const save = async (): Promise<void> => {
-    const now = (await serviceNow(id)).clusters.find(({ name }) => name === cluster.name) ?? cluster;
     const isCheckEdited =
       JSON.stringify(fields) !== JSON.stringify(atFirst) || useInstancePort !== cluster.useInstancePort;
-    await admin.services.setCluster(id, {
-      ...now,
-      ...(isCheckEdited && { checker: checkerOf(), checkPort: Number(fields.port), useInstancePort }),
-      metadataJson: JSON.stringify(rebased(cluster.metadataJson, entries, now.metadataJson)),
+    await admin.services.editCluster(id, cluster.name, {
+      check: isCheckEdited
+        ? { checker: checkerOf(), checkPort: Number(fields.port), useInstancePort }
+        : undefined,
+      metadata: patchOf(cluster.metadataJson, entries),
     });
   };
   return (

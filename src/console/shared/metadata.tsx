@@ -1,6 +1,7 @@
 import { ActionIcon, Button, Group, Input, Stack, Textarea, TextInput } from "@mantine/core";
 import { IconPlus, IconX } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
+import type { MetadataChanges } from "../../client/admin/services.js";
 import type { Metadata } from "../../model/instance.js";
 import { common } from "./words.js";
 
@@ -29,12 +30,10 @@ export function changesTo(metadataJson: string, entries: Entry[]): Record<"chang
   };
 }
 
-/** Makes those changes to the metadata as it is now, so that what others did to the rest stays. */
-export function rebased(beganJson: string, entries: Entry[], nowJson: string): Metadata {
-  const { changed, removed } = changesTo(beganJson, entries);
-  const metadata = new Map([...entriesOf(nowJson), ...changed]);
-  for (const [key] of removed) metadata.delete(key);
-  return Object.fromEntries(metadata);
+/** Those changes alone, so that what others did to the rest stays. */
+export function patchOf(metadataJson: string, entries: Entry[]): MetadataChanges {
+  const { changed, removed } = changesTo(metadataJson, entries);
+  return Object.fromEntries([...changed, ...removed.map(([key]) => [key, null])]);
 }
 
 export function Chips({ entries }: { entries: Entry[] }): ReactNode {
