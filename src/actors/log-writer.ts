@@ -18,6 +18,8 @@ export type Answer = [records: number, durationMs: number] | null;
 
 export interface LogWriterEvents {
   onSynced(durationMs: number): void;
+  /** Once for each batch that has to wait for room. */
+  onNoRoom?(): void;
   /** Nothing unanswered will be answered. The node must stop. */
   onFailure(error: Error): void;
 }
@@ -38,7 +40,10 @@ export class LogWriter implements LogStore {
       workerData,
       resourceLimits: { maxYoungGenerationSizeMb: 2 },
     });
+    let waitsForRoom = false;
     this.worker.on("message", (answer: Answer) => {
+      if (!answer && !waitsForRoom) events.onNoRoom?.();
+      waitsForRoom = !answer;
       if (!answer) return;
       const [records, durationMs] = answer;
       events.onSynced(durationMs);

@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { type Clock, every, type Timer } from "../base/clock.js";
 import type { FileSystem } from "../model/storage.js";
 
@@ -5,8 +6,21 @@ export const CHECK_PERIOD_MS = 1000;
 /** Space must rise this far past the reserve, so that a node on the line does not flap. */
 const RECOVERY_FACTOR = 1.1;
 
+/** The disk is full, or a quota is used up. Node.js has no name for the second, so its number is read. */
 export function isOutOfSpace(error: unknown): boolean {
-  return (error as NodeJS.ErrnoException).code === "ENOSPC";
+  const { code, errno = 0 } = error as NodeJS.ErrnoException;
+  return code === "ENOSPC" || -errno === constants.errno.EDQUOT;
+}
+
+/** False if the writing failed for want of space, when a part of it may have been done. */
+export function fitted(write: () => void): boolean {
+  try {
+    write();
+    return true;
+  } catch (error) {
+    if (isOutOfSpace(error)) return false;
+    throw error;
+  }
 }
 
 export interface Space {

@@ -3,7 +3,8 @@ import { pack, unpack } from "msgpackr";
 import { isCommand } from "../model/raft-entry.js";
 import type { FileSystem, OpenFile } from "../model/storage.js";
 import { encodeBlock } from "./blocks.js";
-import { createAtomically, FORMAT_VERSION } from "./format.js";
+import { createAtomically, FORMAT_VERSION, UNFINISHED } from "./format.js";
+import { fitted, isOutOfSpace } from "./free-space.js";
 import {
   advance,
   encodeRecord,
@@ -81,15 +82,24 @@ export class LogAppender {
     const block = encodeBlock(this.tail.end, batch);
     const end = this.tail.end + block.length;
     const runsLow = this.fileSize - end < this.padding.length / 2;
-    let grows = runsLow && this.hasRoomFor(block.length);
-    for (; runsLow && hasCommands && !grows; grows = this.hasRoomFor(block.length)) this.awaitRoom();
+    while (runsLow && !this.growPast(end) && hasCommands) this.awaitRoom();
     this.file.write(this.tail.end, block);
     this.tail.end = end;
-    if (grows) {
-      this.file.write(end, this.padding);
-      this.fileSize = end + this.padding.length;
-    }
+    this.fileSize = Math.max(this.fileSize, end);
     this.file.sync();
+  }
+
+  /** Zeros go first, under the batch too: a quota shows only when a write fails, and that must not tear a batch. */
+  private growPast(end: number): boolean {
+    const size = end + this.padding.length;
+    const grow = (): void => {
+      while (this.fileSize < size) {
+        const zeros = this.padding.subarray(0, size - this.fileSize);
+        this.file.write(this.fileSize, zeros);
+        this.fileSize += zeros.length;
+      }
+    };
+    return this.hasRoomFor(end - this.tail.end) && fitted(grow);
   }
 
   /** And for the zeros that follow. */
@@ -99,7 +109,15 @@ export class LogAppender {
 
   private roll(): void {
     const { end } = this.tail;
-    addSegment(this.files, this.tail);
+    const name = segmentName((this.tail.segments.at(-1) as Segment).sequence + 1);
+    try {
+      addSegment(this.files, this.tail);
+    } catch (error) {
+      // Once the segment has its name, only a restart can tell whether it lasts.
+      if (!isOutOfSpace(error) || this.files.list().includes(name)) throw error;
+      this.files.remove(name + UNFINISHED);
+      return;
+    }
     this.file.write(end, encodeBlock(end, [encodeRecord({ kind: "continued" })]));
     this.file.sync();
     this.file.close();

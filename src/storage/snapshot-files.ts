@@ -5,7 +5,7 @@ import type { SnapshotReader, SnapshotStore, SnapshotWriter } from "../model/raf
 import type { FileSystem, OpenFile } from "../model/storage.js";
 import { BlockReader, blockEncoder } from "./blocks.js";
 import { checkFormat, createAtomically, damaged, FORMAT_VERSION, UNFINISHED } from "./format.js";
-import { CHECK_PERIOD_MS, isOutOfSpace } from "./free-space.js";
+import { CHECK_PERIOD_MS, fitted } from "./free-space.js";
 
 /* A header block, a block for each chunk, and an end block, without which a cut file would look whole. */
 export const SNAPSHOT_NAME = "snapshot";
@@ -95,7 +95,8 @@ export function writeSnapshot(files: FileSystem, meta: SnapshotMeta, chunks: Ite
 }
 
 class UnfinishedSnapshot implements SnapshotWriter {
-  private readonly file: OpenFile;
+  /** Made by the first write, as a quota may refuse even an empty file. */
+  private file: OpenFile | undefined;
   private readonly encoder = new Encoder();
   private readonly unwritten: Buffer[];
   private end = 0;
@@ -109,7 +110,6 @@ class UnfinishedSnapshot implements SnapshotWriter {
     private readonly name: string,
     meta: SnapshotMeta,
   ) {
-    this.file = files.create(name);
     this.unwritten = [this.encoder.header(meta)];
   }
 
@@ -122,7 +122,7 @@ class UnfinishedSnapshot implements SnapshotWriter {
   commit(done: () => void): void {
     this.unwritten.push(this.encoder.end());
     this.flush(() => {
-      this.file.close();
+      this.file?.close();
       this.files.renameAndSyncLater(this.name, SNAPSHOT_NAME, done);
     });
   }
@@ -135,19 +135,20 @@ class UnfinishedSnapshot implements SnapshotWriter {
 
   /** Waits for room: a node that exited instead would find the same snapshot due at its next start. */
   private flush(done: () => void): void {
-    try {
+    const isWritten = fitted(() => {
+      this.file ??= this.files.create(this.name);
       for (let block = this.unwritten[0]; block; block = this.unwritten[0]) {
         this.file.write(this.end, block);
         this.end += block.length;
         this.unwritten.shift();
       }
-    } catch (error) {
-      if (!isOutOfSpace(error)) throw error;
+    });
+    if (!isWritten) {
       this.retry = this.clock.after(CHECK_PERIOD_MS, () => this.flush(done));
       return;
     }
     this.syncing = true;
-    this.file.syncLater(() => {
+    (this.file as OpenFile).syncLater(() => {
       this.syncing = false;
       if (this.aborted) this.discard();
       else done();
@@ -155,6 +156,7 @@ class UnfinishedSnapshot implements SnapshotWriter {
   }
 
   private discard(): void {
+    if (!this.file) return;
     this.file.close();
     this.files.remove(this.name);
   }

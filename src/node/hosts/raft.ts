@@ -38,6 +38,8 @@ export async function hostRaft(context: HostContext): Promise<Hosted> {
   const seeds = await firstSeeds(settings, source, Boolean(recovered.state?.founding));
   const store = new LogWriter(dataDir, tail, {
     onSynced: measureSyncs(metrics),
+    onNoRoom: (): void =>
+      log.error({ dataDir }, "the log waits for room: the disk is full, or a quota is used up"),
     onFailure(error: Error): void {
       throw error;
     },
