@@ -97,8 +97,9 @@ export class LeanTransport implements Carrier {
     return Object.assign(messages, { write: (message: Buffer) => stream.write(frame(message)) });
   }
 
+  /** Later, as the caller may be answering a reply, and Node.js corrupts its heap if a session ends in mid-read. */
   close(): void {
-    this.#session.destroy();
+    setImmediate(() => this.#session.destroy());
   }
 
   get #isOver(): boolean {

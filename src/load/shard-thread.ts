@@ -73,7 +73,9 @@ export class ShardThread {
 
   constructor(start: ShardStart) {
     const entry = new URL("../../workers/load.js", import.meta.url);
-    this.#worker = new Worker(entry, { workerData: start, stdout: true });
+    // The generator's own collections count in every latency that it reports, so they are made rare.
+    const resourceLimits = { maxYoungGenerationSizeMb: 384 };
+    this.#worker = new Worker(entry, { workerData: start, stdout: true, resourceLimits });
     // What a user's workload prints must not get into a result that is being saved.
     this.#worker.stdout.on("data", (text: Buffer) => process.stderr.write(text));
     this.#ended = once(this.#worker, "exit").then(([code]): never => {
