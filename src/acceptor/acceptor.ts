@@ -70,7 +70,7 @@ export async function startAcceptor(
   const [httpTls, sdkTls] = await Promise.all(
     [settings.tls.http, settings.tls.grpc].map((tls) => tls && Certificates.load(tls)),
   );
-  const http = await createHttpListener(dispatcher, settings, httpTls?.serverOptions);
+  const http = createHttpListener(dispatcher, settings, httpTls?.serverOptions);
   boundArrivingRequests(http, settings.maxBytesInFlight);
   const sdk = createSdkListener(sessions, dispatcher, status, sdkTls?.serverOptions);
   httpTls?.keepServing(http as Server as TlsServer, log);

@@ -177,6 +177,22 @@ test("a request outside the context path is told where it is", async ({ server }
   assert.equal([status, text.includes("the context path is /nacos")], [404, true]);
 });
 
+test("a path may be escaped or absolute, and one that is badly escaped is refused", async ({
+  server,
+  http,
+}) => {
+  await http("POST /v1/ns/instance", { serviceName: "a/b", ip: "127.0.0.9", port: 80 });
+  const get = (path) => openRequest(server, "GET", path).end().answer;
+  for (const path of [
+    "/nacos/v1/ns/instance/l%69st?serviceName=a%2Fb",
+    `http://${server.address}/nacos/v1/ns/instance/list?serviceName=a%2Fb`,
+    "/nacos/prometheus/namespaceId/public/service/a%2Fb?service=other",
+  ])
+    assert.match((await get(path)).text, "127.0.0.9", path);
+  for (const path of ["/nacos/v1/%", "/nacos/prometheus/namespaceId/%D6"])
+    assert.equal((await get(path)).status, 400, path);
+});
+
 test("the OpenAPI document and the page of routes follow the tables", async ({ http }) => {
   const places = ENDPOINTS.map(placeOf);
   assert.equal(

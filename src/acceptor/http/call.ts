@@ -6,7 +6,7 @@ import type { Operation } from "../../operations/operation.js";
 import { parseJson } from "../../wire/json-body.js";
 import type { TrustedProxies } from "./access-proxies.js";
 import { badParameter } from "./failures.js";
-import { NO_PARAMETERS } from "./form.js";
+import { firstValue, type Parameters } from "./form.js";
 import type { HeldRequests } from "./held-requests.js";
 import { HTTP_LIMITS } from "./limits.js";
 import type { ApiVersion, Endpoint } from "./route.js";
@@ -37,8 +37,8 @@ const FALSE = /^(?:false|no|off|0)$/i;
 export class Call implements Caller {
   readonly ip: string;
   readonly headers: IncomingHttpHeaders;
-  query = NO_PARAMETERS;
-  form = NO_PARAMETERS;
+  query: Parameters = [];
+  form: Parameters = [];
   /** A JSON body, or the file of an upload. */
   body: Buffer | undefined;
   bytes = 0;
@@ -70,8 +70,7 @@ export class Call implements Caller {
 
   /** Exactly as sent. */
   parameter(name: string): string | undefined {
-    const value = this.query[name] ?? this.form[name];
-    return typeof value === "object" ? value[0] : value;
+    return firstValue(this.query, name) ?? firstValue(this.form, name);
   }
 
   /** Trimmed, and undefined if blank. */
@@ -82,7 +81,8 @@ export class Call implements Caller {
   /** From a list with commas, a repeated parameter or both. */
   list(name: string): string[] {
     const { listItems } = HTTP_LIMITS;
-    const given = [this.query[name] ?? this.form[name] ?? []].flat();
+    const source = firstValue(this.query, name) === undefined ? this.form : this.query;
+    const given = source.filter((_value, at) => at % 2 === 1 && source[at - 1] === name);
     const items = given.join(",").split(",", listItems + 1);
     if (items.length > listItems) throw badParameter(name, `has more than ${listItems} items`);
     return items.map((item) => item.trim()).filter(Boolean);

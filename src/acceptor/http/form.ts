@@ -2,11 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { ServerError } from "../../base/errors.js";
 import { HTTP_LIMITS } from "./limits.js";
 
-/** Has no prototype. A name that is given more than once has a list. */
-export type Parameters = Record<string, string | string[] | undefined>;
+/** Names and values in turn, as sent. There are few, so a search costs less than hashing every name would. */
+export type Parameters = string[];
 
-export const NO_PARAMETERS: Parameters = Object.freeze(Object.create(null));
-
+const ESCAPED = /[%+]/;
 const STRAY_PERCENT = /%(?![\da-f]{2})/i;
 const NOT_UTF8 = "parameters must be encoded in UTF-8";
 const UPLOAD_SLICE_BYTES = 64 * 1024;
@@ -38,11 +37,9 @@ export function utf8Text(bytes: Buffer): string {
   return bytes.toString();
 }
 
-function add(parameters: Parameters, name: string, value: string): void {
-  const earlier = parameters[name];
-  if (earlier === undefined) parameters[name] = value;
-  else if (typeof earlier === "string") parameters[name] = [earlier, value];
-  else earlier.push(value);
+export function firstValue(parameters: Parameters, name: string): string | undefined {
+  for (let at = 0; at < parameters.length; at += 2) if (parameters[at] === name) return parameters[at + 1];
+  return undefined;
 }
 
 /**
@@ -50,17 +47,19 @@ function add(parameters: Parameters, name: string, value: string): void {
  * seconds and hundreds of megabytes, and they let another encoding through damaged.
  */
 export function parseForm(text: string): Parameters {
-  if (text === "") return NO_PARAMETERS;
-  const pairs = text.split("&", HTTP_LIMITS.parameters + 1);
-  if (pairs.length > HTTP_LIMITS.parameters) {
-    throw new ServerError("invalid", `a request may have at most ${HTTP_LIMITS.parameters} parameters`);
-  }
-  const parameters: Parameters = Object.create(null);
-  for (const pair of pairs) {
+  const parameters: Parameters = [];
+  for (let start = 0; start < text.length; ) {
+    if (parameters.length === 2 * HTTP_LIMITS.parameters) {
+      throw new ServerError("invalid", `a request may have at most ${HTTP_LIMITS.parameters} parameters`);
+    }
+    const end = text.indexOf("&", start);
+    const pair = text.slice(start, end < 0 ? text.length : end);
+    start += pair.length + 1;
     const equals = pair.indexOf("=");
-    const name = decode(equals < 0 ? pair : pair.slice(0, equals));
-    const value = equals < 0 ? "" : decode(pair.slice(equals + 1));
-    add(parameters, name, value);
+    const name = equals < 0 ? pair : pair.slice(0, equals);
+    const value = pair.slice(name.length + 1);
+    if (ESCAPED.test(pair)) parameters.push(decode(name), decode(value));
+    else parameters.push(name, value);
   }
   return parameters;
 }
@@ -107,10 +106,10 @@ export async function parseUpload(
   const parts = await partsOf(body, contentType).catch(({ message }: Error) => {
     throw new ServerError("invalid", `the upload cannot be read: ${message}`);
   });
-  const fields: Parameters = Object.create(null);
+  const fields: Parameters = [];
   let file: Buffer | undefined;
   for (const { name, isFile, chunks } of parts) {
-    if (!isFile) add(fields, name, utf8Text(Buffer.concat(chunks)));
+    if (!isFile) fields.push(name, utf8Text(Buffer.concat(chunks)));
     else if (file) throw new ServerError("invalid", "the upload holds more than one file");
     else file = Buffer.concat(chunks);
   }

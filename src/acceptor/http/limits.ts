@@ -15,4 +15,6 @@ export const HTTP_LIMITS = {
   listItems: 10_000,
   /** From a request's first byte to its last. */
   receiveMs: 120_000,
+  /** Between a reply and the next request. Longer than the minute after which load balancers let go. */
+  idleMs: 72_000,
 } as const;

@@ -1,8 +1,9 @@
 import { quote, ServerError } from "../../base/errors.js";
+import { Batch } from "./batch.js";
 import { Bodies } from "./bodies.js";
 import type { Call, Site } from "./call.js";
 import { badParameter, failureReply, HttpError } from "./failures.js";
-import { parseForm, parseUpload, utf8Text } from "./form.js";
+import { type Parameters, parseForm, parseUpload, utf8Text } from "./form.js";
 import { HTTP_LIMITS } from "./limits.js";
 import { guardOrigin } from "./origin-guard.js";
 import { type Reply, replyOf } from "./reply.js";
@@ -36,12 +37,12 @@ function choose(call: Call, { endpoints }: Choice): Endpoint {
 
 /**
  * Takes a request from its path to its reply. Nacos picks a handler by parameters as well as by path,
- * so the tables are looked up here. That also spares each acceptor the start-up time and memory of
- * giving fastify hundreds of routes.
+ * which a web framework's router does not.
  */
 export class Router {
   private readonly paths = new Map<string, Map<string, Choice>>();
   private readonly bodies: Bodies;
+  private readonly batch = new Batch();
 
   constructor(private readonly site: Site) {
     this.bodies = new Bodies(site.settings.maxBytesInFlight);
@@ -59,8 +60,8 @@ export class Router {
     }
   }
 
-  /** `segments` are the values of the parameters in the call's path. */
-  handle(call: Call, query: string, segments?: object): void {
+  /** `segments` are the parameters in the call's path. */
+  handle(call: Call, query: string, segments?: Parameters): void {
     try {
       const { headers } = call;
       const { settings } = this.site;
@@ -69,7 +70,7 @@ export class Router {
       const choice = this.find(call);
       call.bytes = query.length;
       call.query = parseForm(query);
-      if (segments) call.query = Object.assign(Object.create(null), call.query, segments);
+      if (segments) call.query.unshift(...segments);
       if ((headers["content-length"] ?? "0") === "0" && headers["transfer-encoding"] === undefined) {
         this.serve(call, choice);
       } else {
@@ -123,9 +124,15 @@ export class Router {
   }
 
   private serve(call: Call, choice: Choice): void {
-    const screened = choice.open ? undefined : this.site.dispatcher.screen(call, DOOR, call.bytes);
-    if (screened) screened.then(() => this.run(call, choice)).catch((error) => this.fail(call, error));
-    else this.run(call, choice);
+    this.batch.add(call.bytes, () => {
+      try {
+        const screened = choice.open ? undefined : this.site.dispatcher.screen(call, DOOR, call.bytes);
+        if (screened) screened.then(() => this.run(call, choice)).catch((error) => this.fail(call, error));
+        else this.run(call, choice);
+      } catch (error) {
+        this.fail(call, error);
+      }
+    });
   }
 
   private run(call: Call, choice: Choice): void {

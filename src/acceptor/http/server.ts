@@ -1,6 +1,6 @@
-import type { Server } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import type { TlsOptions } from "node:tls";
-import type { FastifyReply, FastifyRequest } from "fastify";
 import { quote } from "../../base/errors.js";
 import type { Dispatcher } from "../../operations/dispatcher.js";
 import { TrustedProxies } from "./access-proxies.js";
@@ -13,68 +13,63 @@ import { endpointsOf } from "./route.js";
 import { Router } from "./router.js";
 import { ROUTES } from "./routes.js";
 
-import fastify = require("fastify");
+/** A client that takes us for a proxy puts this before the path. */
+const ORIGIN = /^https?:\/\/[^/?]*/i;
 
-const METHODS_WITH_BODIES = ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
-const METHODS = ["GET", "HEAD", ...METHODS_WITH_BODIES];
-
-/** Stands in for fastify's schema compilers, which each acceptor would otherwise load at start-up. */
-function noSchemas(): never {
-  throw new Error("routes have no schemas: operations check their own input");
+function unescaped(text: string): string {
+  try {
+    return text.includes("%") ? decodeURIComponent(text) : text;
+  } catch {
+    throw new HttpError([400, "invalid"], "the path must be percent-encoded UTF-8");
+  }
 }
 
-export async function createHttpListener(
+export function createHttpListener(
   dispatcher: Dispatcher,
   settings: HttpSettings,
   tls: TlsOptions | undefined,
-): Promise<Server> {
+): Server {
   const proxies =
     settings.trustedProxies.length > 0 ? new TrustedProxies(settings.trustedProxies) : undefined;
   const heldRequests = new HeldRequests(settings.maxBytesInFlight);
   const site = { dispatcher, settings, proxies, heldRequests, endpoints: ROUTES.flatMap(endpointsOf) };
   const router = new Router(site);
   const base = settings.contextPath === "/" ? "" : settings.contextPath;
-  const http = { maxHeaderSize: HTTP_LIMITS.headerBytes };
-  const app = fastify({
-    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
-    http,
-    ...(tls && ({ https: { ...http, ...tls } } as object)),
+  const prefix = `${base}/`;
+  const templates = site.endpoints
+    .filter(({ path }) => path.includes("{"))
+    .map(({ path }) => ({ path, pattern: new RegExp(`^${path.replace(/\{(\w+)\}/g, "(?<$1>[^/]*)")}$`) }));
+
+  /** `below` is what follows the context path, still escaped, as a segment may hold an escaped slash. */
+  const route = (request: IncomingMessage, response: ServerResponse, below: string, query: string): void => {
+    const template = templates.find(({ pattern }) => pattern.test(below));
+    const segments = template && Object.entries(template.pattern.exec(below)?.groups ?? {}).flat();
+    const path = template?.path ?? unescaped(below);
+    if (isConsolePath(path)) serveConsole(request, response, path);
+    else router.handle(new Call(site, path, request, response), query, segments?.map(unescaped));
+  };
+  const receive = (request: IncomingMessage, response: ServerResponse): void => {
+    const sent = request.url as string;
+    const url = sent[0] === "/" ? sent : sent.replace(ORIGIN, "");
+    const queryAt = url.indexOf("?");
+    const path = queryAt < 0 ? url : url.slice(0, queryAt);
+    try {
+      if (path.startsWith(prefix)) {
+        route(request, response, path.slice(base.length), url.slice(path.length + 1));
+      } else if (request.method === "GET" && (path === "/" || path === base)) {
+        leadToConsole(response, path, base);
+      } else {
+        const message = `nothing is served at ${quote(path)}; the context path is ${settings.contextPath}`;
+        throw new HttpError([404, "notFound"], message);
+      }
+    } catch (error) {
+      router.fail(new Call(site, path, request, response), error);
+    }
+  };
+  const options = {
+    maxHeaderSize: HTTP_LIMITS.headerBytes,
     requestTimeout: HTTP_LIMITS.receiveMs,
-    // The router reads the query, once it knows in which shape to tell a failure.
-    routerOptions: { querystringParser: (text) => ({ text }), maxParamLength: HTTP_LIMITS.headerBytes },
-  });
-  // The router reads the body too, once it knows the route's limit.
-  for (const method of METHODS_WITH_BODIES) app.addHttpMethod(method, { overrideExisting: true });
-
-  const handle = (path: string, request: FastifyRequest, reply: FastifyReply, segments?: object): void =>
-    router.handle(
-      new Call(site, path, request.raw, reply.raw),
-      (request.query as { text: string }).text,
-      segments,
-    );
-
-  app.route<{ Params: { "*": string } }>({
-    method: METHODS,
-    url: `${base}/*`,
-    handler(request, reply): void {
-      const path = `/${request.params["*"]}`;
-      if (isConsolePath(path)) serveConsole(request.raw, reply.raw, path);
-      else handle(path, request, reply);
-    },
-  });
-  for (const { method, path } of site.endpoints.filter(({ path }) => path.includes("{"))) {
-    app.route({
-      method,
-      url: base + path.replace(/\{(\w+)\}/g, ":$1"),
-      handler: (request, reply) => handle(path, request, reply, request.params as object),
-    });
-  }
-  app.setNotFoundHandler(({ raw, url }, reply) => {
-    const [path = ""] = url.split("?");
-    const message = `nothing is served at ${quote(path)}; the context path is ${settings.contextPath}`;
-    if (raw.method === "GET" && (path === "/" || path === base)) leadToConsole(reply.raw, path, base);
-    else router.fail(new Call(site, path, raw, reply.raw), new HttpError([404, "notFound"], message));
-  });
-  await app.ready();
-  return app.server;
+    keepAliveTimeout: HTTP_LIMITS.idleMs,
+  };
+  return tls ? createTlsServer({ ...options, ...tls }, receive) : createServer(options, receive);
 }
