@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { AdminClient } from "../client/admin/index.js";
 import { FIRST_ADMIN } from "../model/access.js";
 import { DEFAULT_HTTP_PORT } from "../model/ports.js";
+import { secretIn } from "../node/settings/secrets.js";
 
 /* What the commands that talk to a running node share. */
 
@@ -10,8 +11,12 @@ export interface AdminFlags {
   username: string;
 }
 
+export function givenPassword(): string | undefined {
+  return secretIn(process.env, "MUSTER_PASSWORD");
+}
+
 export function usernameOption(): Option {
-  return new Option("--username <name>", "who logs in, if MUSTER_PASSWORD is set")
+  return new Option("--username <name>", "who logs in, if MUSTER_PASSWORD or MUSTER_PASSWORD_FILE is set")
     .env("MUSTER_USERNAME")
     .default(FIRST_ADMIN);
 }
@@ -27,7 +32,7 @@ export function withAdminFlags(command: Command): Command {
 }
 
 export function adminOf({ address, username }: AdminFlags): AdminClient {
-  return new AdminClient({ address, username, password: process.env.MUSTER_PASSWORD });
+  return new AdminClient({ address, username, password: givenPassword() });
 }
 
 /** A name or a description could otherwise break a row, or give orders to the terminal. */

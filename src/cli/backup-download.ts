@@ -1,5 +1,5 @@
 import { AdminError, AdminHttp, baseUrlOf } from "../client/admin/http.js";
-import type { AdminFlags } from "./admin.js";
+import { type AdminFlags, givenPassword } from "./admin.js";
 
 /** The download as a whole may take any time. */
 const SILENCE_MS = 60_000;
@@ -10,7 +10,7 @@ export async function* downloadBackup(
   interrupted: AbortSignal,
 ): AsyncGenerator<Uint8Array> {
   const baseUrl = baseUrlOf(address);
-  const password = process.env.MUSTER_PASSWORD;
+  const password = givenPassword();
   const session = password && (await new AdminHttp({ address }).logIn(username, password));
   const headers = session ? { accessToken: session.accessToken } : undefined;
   const silent = new AbortController();

@@ -7,7 +7,7 @@ import type { Result } from "../load/result.js";
 import { NUMERIC_SETTINGS, type Numbers } from "../load/settings.js";
 import { parseThreshold, type Threshold } from "../load/thresholds.js";
 import { DEFAULT_HTTP_PORT } from "../model/ports.js";
-import { table, usernameOption } from "./admin.js";
+import { givenPassword, table, usernameOption } from "./admin.js";
 import { EXIT, interruption } from "./everyday.js";
 
 interface OutputFlags {
@@ -56,7 +56,7 @@ async function bench(
   { address, username, pid, json, html, threshold, startAt, ...flags }: BenchFlags,
 ): Promise<void> {
   const { runLoad } = await import("../load/run.js");
-  const password = process.env.MUSTER_PASSWORD;
+  const password = givenPassword();
   const result = await runLoad({
     ...flags,
     login: password ? { username, password } : undefined,

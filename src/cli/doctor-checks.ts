@@ -83,7 +83,9 @@ class Examination {
     const listed = await this.#connection?.send("ServiceListRequest", request, { headers: this.#headers });
     if (listed?.body.count) return `${id} was never created, but holds services`;
     const ids = all.map(({ namespace }) => canonicalNamespace(namespace)).join(", ");
-    throw new Error(`there is no namespace ${id} that this user may read, only ${ids || "none"}`);
+    throw new Error(
+      `namespace ${id} was never created and is empty, or this user may not read it${ids && `; it may read ${ids}`}`,
+    );
   }
 
   async close(): Promise<void> {

@@ -4,7 +4,7 @@ import { AdminError } from "../client/admin/index.js";
 import type { ClientOptions } from "../client/options.js";
 import { DEFAULT_NAMESPACE } from "../model/namespace.js";
 import { DEFAULT_GROUP } from "../model/service.js";
-import { type AdminFlags, table, withAdminFlags } from "./admin.js";
+import { type AdminFlags, givenPassword, table, withAdminFlags } from "./admin.js";
 
 /* The exit codes, flags and forms of output that commands share. */
 
@@ -26,6 +26,13 @@ export function exitCodeOf(error: unknown): number {
   // A write that was not confirmed in time is answered 500, and a proxy answers 502 or 504 for a node.
   const isTrouble = [429, 500, 502, 503, 504].includes(error.status ?? 0) && !error.isConflict;
   return error.isUnanswered || isTrouble ? EXIT.unreachable : EXIT.failed;
+}
+
+/** A node's refusal does not say where a command takes its password from. Those of `migrate` do. */
+export function messageOf(error: Error): string {
+  const needsHint =
+    exitCodeOf(error) === EXIT.denied && !error.message.includes("_PASSWORD") && !givenPassword();
+  return needsHint ? `${error.message} (MUSTER_PASSWORD is not set)` : error.message;
 }
 
 export function verb(parent: Command, usage: string, description: string): Command {
@@ -110,7 +117,7 @@ export function interruption(): AbortSignal {
 export function sdkOptionsOf({ address, username }: AdminFlags): ClientOptions & { servers: string } {
   const url = new URL(baseUrlOf(address));
   const tls = url.protocol === "https:" || undefined;
-  const password = process.env.MUSTER_PASSWORD;
+  const password = givenPassword();
   const login = password && { username, password };
   return { servers: sdkAddressOf(url), tls, contextPath: url.pathname, cacheDir: false, ...login };
 }

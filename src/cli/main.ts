@@ -30,6 +30,7 @@ for (const load of named ? [named] : Object.values(COMMANDS)) program.addCommand
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(`muster: ${(error as Error).message}`);
-  process.exitCode = (await import("./everyday.js")).exitCodeOf(error);
+  const { exitCodeOf, messageOf } = await import("./everyday.js");
+  console.error(`muster: ${messageOf(error as Error)}`);
+  process.exitCode = exitCodeOf(error);
 }

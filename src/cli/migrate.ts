@@ -4,7 +4,7 @@ import type { CopyOptions, CopyReport, Part } from "../migrate/copy.js";
 import type { SiteOptions } from "../migrate/site.js";
 import { FIRST_ADMIN } from "../model/access.js";
 import { canonicalNamespace } from "../model/namespace.js";
-import { secretIn } from "../node/settings/environment.js";
+import { secretIn } from "../node/settings/secrets.js";
 import { type AdminFlags, printable, table, withAdminFlags } from "./admin.js";
 import { EXIT, printJson } from "./everyday.js";
 

@@ -32,7 +32,7 @@ export function lockDirectory(dataDir: string): DirectoryLock {
     const opened = fs.openSync(path.join(directory, LOCK_NAME), "a", PRIVATE_FILE_MODE);
     descriptor = opened;
     if (!native.tryLock(opened))
-      throw new Error("another node is using it. Give each node its own --data-dir");
+      throw new Error("another node is using it. Stop that node, or give another --data-dir");
     return { release: (): void => fs.closeSync(opened) };
   } catch (cause) {
     if (descriptor !== undefined) fs.closeSync(descriptor);

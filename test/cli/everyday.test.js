@@ -191,7 +191,7 @@ test("a user gets what is granted, and exit codes tell failures apart", async ()
   await ok("user grant readers public:*:* r");
   assert.match(await ok("user list"), /ada +readers +public:\*:\*=r/);
   const env = { MUSTER_USERNAME: "ada", MUSTER_PASSWORD: "a long password" };
-  await exits(3, "config get absent", { env });
+  assert.match(await exits(3, "config get absent", { env }), "no such config: public/DEFAULT_GROUP/absent");
   await exits(4, "config delete absent", { env });
   await ok("user grant readers prod:*:* rw");
   assert.match(await exits(3, "user revoke readers prod:*:* w"), "rw on prod:*:*");
@@ -199,11 +199,24 @@ test("a user gets what is granted, and exit codes tell failures apart", async ()
   await exits(5, `config list --address 127.0.0.1:${await freePort()}`);
 });
 
+test("the password may be a file, and a command that lacks one names the variable", async () => {
+  const folder = temporaryDirectory();
+  writeFileSync(join(folder, "password"), `\uFEFF${ADMIN_PASSWORD}\r\n`);
+  const env = { MUSTER_PASSWORD: "", MUSTER_PASSWORD_FILE: join(folder, "password") };
+  await Promise.all(
+    ["user list", `doctor ${server.address}`, `backup ${join(folder, "backup")}`].map((line) =>
+      ok(line, { env }),
+    ),
+  );
+  assert.match(await exits(4, "user list", { env: { MUSTER_PASSWORD: "" } }), "MUSTER_PASSWORD is not set");
+});
+
 test("the doctor names each of the usual mistakes", async () => {
   await ok("namespace create 7f3a --name prod");
   assert.match(await ok("namespace list"), /7f3a +prod/);
   await ok(`doctor ${server.address} -n 7f3a`);
   assert.match(await exits(1, `doctor ${server.address} -n prod`), "the id 7f3a, not prod");
+  assert.match(await exits(1, `doctor ${server.address} -n typo`), /typo was never created.*may read .*7f3a/);
   assert.match(
     await exits(1, `doctor ${server.address}`, { env: { MUSTER_PASSWORD: "wrong" } }),
     /login +FAILED/,

@@ -1,5 +1,6 @@
 import { ServerError } from "../../base/errors.js";
 import type { ConfigItem, ConfigListening, RevisionWithContents } from "../../model/config.js";
+import { canonicalNamespace } from "../../model/namespace.js";
 import {
   findConfigsToRemove,
   getConfig,
@@ -99,7 +100,11 @@ export const CONFIG_ADMIN_ROUTES: Route[] = [
       const item = await call.run(getConfig, configIn(call));
       if (item) return detailShape(item, call.version);
       if (call.version === 1) return NO_DETAILS;
-      throw new ServerError("not-found", "no such config");
+      const { namespace = "", group, dataId } = configIn(call);
+      throw new ServerError(
+        "not-found",
+        `no such config: ${canonicalNamespace(namespace)}/${group}/${dataId}`,
+      );
     },
   },
   {

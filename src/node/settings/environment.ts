@@ -1,28 +1,10 @@
-import { readFileSync } from "node:fs";
 import { flagOf } from "../../base/flag.js";
 import { readSetting, type ServerOptions } from "./resolve.js";
-import { refuseToStart } from "./setting.js";
+import { readSecretFile } from "./secrets.js";
 import { SETTING_ROWS, variableOf } from "./table.js";
 
 /** Kubernetes sets `MUSTER_PORT=tcp://…` in every pod beside a Service named `muster`. */
 const SERVICE_LINK = /^(tcp|udp):\/\//;
-
-function readSecretFile(variable: string, path: string): string {
-  try {
-    // Editors add a final line break, and some a byte-order mark, which `trim` also takes.
-    return readFileSync(path, "utf8").trim();
-  } catch (cause) {
-    refuseToStart(`${variable} cannot be read: ${(cause as Error).message}`, {
-      cause,
-    });
-  }
-}
-
-/** The variable, or else the content of the file that the one ending in _FILE names. */
-export function secretIn(variables: NodeJS.ProcessEnv, variable: string): string | undefined {
-  const file = variables[`${variable}_FILE`];
-  return variables[variable] || (file ? readSecretFile(`${variable}_FILE`, file) : undefined);
-}
 
 /** A flag beats its variable. An empty variable is an unset one, as Compose files leave them. */
 export function optionsFrom(flags: Record<string, unknown>, variables: NodeJS.ProcessEnv): ServerOptions {
