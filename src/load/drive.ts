@@ -87,8 +87,9 @@ export async function drive(lanes: Lane[], pace: Pace): Promise<Tally> {
     while (taken < scheduled && performance.now() < endMs && !signal.aborted) {
       const dueMs = startMs + (taken++ * 1000) / rate;
       // A timer may fire a little early, and a long one would hold up an interruption.
-      while (performance.now() < dueMs && !signal.aborted)
-        await sleep(Math.min(dueMs - performance.now(), 1000));
+      // The clock is read once a turn, as newer releases of Node.js warn of a negative delay.
+      for (let nowMs = performance.now(); nowMs < dueMs && !signal.aborted; nowMs = performance.now())
+        await sleep(Math.min(dueMs - nowMs, 1000));
       if (!signal.aborted) await operate(lane, dueMs);
     }
   }

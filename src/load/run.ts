@@ -127,8 +127,7 @@ class Run {
     if (startAtMs === undefined) return;
     const lateMs = Date.now() - startAtMs;
     if (lateMs > 0) throw new Error(`preparing ended ${Math.ceil(lateMs / 1000)} s after the time to start`);
-    while (Date.now() < startAtMs && !signal?.aborted) {
-      const leftMs = startAtMs - Date.now();
+    for (let leftMs = -lateMs; leftMs > 0 && !signal?.aborted; leftMs = startAtMs - Date.now()) {
       await sleep(Math.min(KEEP_ALIVE_MS, leftMs), undefined, { signal }).catch(() => {});
       if (leftMs > 2 * KEEP_ALIVE_MS && !signal?.aborted) await this.#askAll({ step: "keepAlive" });
     }
