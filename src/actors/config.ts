@@ -1,6 +1,7 @@
 import { every, type Timer } from "../base/clock.js";
 import { type ConfigChange, historyIsDue } from "../config/history.js";
 import { ConfigMachine } from "../config/machine.js";
+import { PageMarks } from "../config/page-marks.js";
 import * as queries from "../config/queries.js";
 import { totalsOf } from "../config/rows.js";
 import { type ConfigKey, type ConfigListening, configName, grayName } from "../model/config.js";
@@ -21,6 +22,7 @@ const LOCKS_PER_EXPIRY = 2000;
 export class ConfigActor {
   readonly machine: ConfigMachine;
   private readonly scans: ConfigScans;
+  private readonly pageMarks = new PageMarks();
   private readonly fuzzy: FuzzySource;
   private readonly acceptors: Mailbox<ConfigListenersProtocol>[] = [];
   private readonly unannounced = new Set<ConfigKey>();
@@ -74,11 +76,12 @@ export class ConfigActor {
         reply.ok(rows.get("heads", key)?.versions.map(({ details: _details, ...served }) => served) ?? []),
       content: (contentId, reply) => reply.ok(rows.get("contents", contentId)),
       search: ({ filter, range, countTo }, reply) =>
-        this.scans.run((frozen) => queries.search(frozen, filter, range, countTo), reply),
+        this.scans.run((frozen) => queries.search(frozen, filter, range, countTo, this.pageMarks), reply),
       describe: ({ configs, withContent }, reply) => reply.ok(queries.describe(rows, configs, withContent)),
       grays: ({ key, contentOf }, reply) => reply.ok(queries.grayItems(rows, key, contentOf)),
       history: ({ key, range }, reply) => reply.ok(queries.historyPage(rows, key, range)),
-      revision: ({ key, id }, reply) => reply.ok(queries.revisionOf(rows, key, id)),
+      revision: ({ key, id }, reply) =>
+        this.scans.run((frozen) => queries.revisionOf(frozen, key, id), reply),
       retention: (_nothing, reply) => {
         const { retention, historyBytes } = totalsOf(rows);
         reply.ok({ ...retention, usedBytes: historyBytes });
@@ -105,6 +108,7 @@ export class ConfigActor {
     const gray = (after ?? before)?.gray;
     if (!gray && !(before && after)) {
       const { namespace, group, dataId } = configName(key);
+      this.pageMarks.cameOrWent(key);
       this.fuzzy.changed({ namespace, group, name: dataId }, !!after);
     }
     if (!trace.enabled) return;
@@ -127,6 +131,7 @@ export class ConfigActor {
 
   private replaced(): void {
     this.stamps.bumpAll();
+    this.pageMarks.clear();
     this.fuzzy.replaced();
     for (const acceptor of this.acceptors) acceptor.tell("replaced", undefined);
   }

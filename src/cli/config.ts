@@ -2,8 +2,10 @@ import { once } from "node:events";
 import { Command, Option } from "commander";
 import type { ConfigId, ConfigsAdmin } from "../client/admin/configs.js";
 import { AdminError } from "../client/admin/index.js";
+import { forEachAtOnce } from "../client/waiting.js";
 import { CONFIG_TYPES } from "../model/config.js";
 import { adminOf } from "./admin.js";
+import type { Step } from "./config-files.js";
 import {
   EXIT,
   namespaceOption,
@@ -18,6 +20,8 @@ import {
 } from "./everyday.js";
 
 const CHANGES = { I: "created", U: "updated", D: "deleted" };
+/** Writes that arrive together share a sync of the log. */
+const STEPS_AT_ONCE = 16;
 
 /** Loaded late, like the SDK below, to keep them out of every other command's start. */
 const files = (): Promise<typeof import("./config-files.js")> => import("./config-files.js");
@@ -158,18 +162,35 @@ async function sync(
   const steps = await (flags.pull
     ? planDownload(configs, flags.namespace, directory)
     : planUpload(configs, flags.namespace, directory, flags.delete === true));
-  const done: { action: string; path: string }[] = [];
-  try {
-    for (const { action, path, carryOut } of steps) {
-      if (!flags.dryRun) await carryOut();
-      done.push({ action, path });
+  const done = new Set<Step>();
+  let failed: Step | undefined;
+  const take = async (step: Step): Promise<void> => {
+    try {
+      if (!flags.dryRun) await step.carryOut();
+      done.add(step);
+    } catch (error) {
+      failed ??= step;
+      throw error;
     }
+  };
+  try {
+    // A config that was renamed must not go before the one that replaces it has come.
+    for (const deletes of [false, true])
+      await forEachAtOnce(
+        steps.filter(({ action }) => (action === "delete") === deletes),
+        STEPS_AT_ONCE,
+        take,
+      );
   } finally {
-    printList(flags, done, {
-      [flags.dryRun ? "WOULD" : "DID"]: ({ action }) => action,
-      CONFIG: ({ path }) => path,
-    });
-    if (done.length < steps.length) console.error(`stopped at ${steps[done.length]?.path}`);
+    printList(
+      flags,
+      steps.filter((step) => done.has(step)).map(({ action, path }) => ({ action, path })),
+      {
+        [flags.dryRun ? "WOULD" : "DID"]: ({ action }) => action,
+        CONFIG: ({ path }) => path,
+      },
+    );
+    if (failed) console.error(`stopped at ${failed.path}`);
   }
   if (flags.dryRun && steps.length > 0) process.exitCode = EXIT.differs;
 }

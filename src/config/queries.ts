@@ -18,6 +18,7 @@ import type { FuzzyName } from "../model/fuzzy.js";
 import { DEFAULT_NAMESPACE, type Namespace } from "../model/namespace.js";
 import { containsInOrder, wildcardMatcher } from "../model/wildcard.js";
 import { freeTextBytes } from "./history.js";
+import { CONFIGS_PER_MARK, type PageMarks } from "./page-marks.js";
 import { contentOf, type Head, type RevisionRow, type RowReader, revisionAt } from "./rows.js";
 import type { FrozenTables } from "./tables.js";
 
@@ -82,23 +83,24 @@ export function historyPage(rows: RowReader, key: ConfigKey, { offset, limit }: 
   return { totalCount: head.nextSequence - head.firstSequence, items };
 }
 
-function newestOfMainVersion(rows: RowReader, key: ConfigKey): RevisionRow | undefined {
+function* newestOfMainVersion(rows: RowReader, key: ConfigKey): Scan<RevisionRow | undefined> {
   const head = rows.get("heads", key);
   if (!head) return undefined;
   for (let at = head.nextSequence - 1; at >= head.firstSequence; at--) {
     const row = revisionAt(rows, head, at);
     if (!(row.before ?? row.after)?.gray) return row;
+    yield;
   }
   return undefined;
 }
 
 /** Without an id, the newest revision of the config's main version. */
-export function revisionOf(
+export function* revisionOf(
   rows: RowReader,
   key: ConfigKey,
   id: number | undefined,
-): RevisionWithContents | undefined {
-  const row = id === undefined ? newestOfMainVersion(rows, key) : rows.get("revisions", id);
+): Scan<RevisionWithContents | undefined> {
+  const row = id === undefined ? yield* newestOfMainVersion(rows, key) : rows.get("revisions", id);
   if (row?.key !== key) return undefined;
   const [contentBefore, contentAfter] = [row.before, row.after].map(
     (version) => version && contentOf(rows, version).toString(),
@@ -118,34 +120,44 @@ function keyPrefix({ namespace, group, dataId, wildcards }: ConfigFilter): strin
   return `${namespace}+${group}+${fixedStart(dataId)}`;
 }
 
-/** A namespace keeps its count, so its heads are read only from the nearer end up to the page. */
+/** A namespace keeps its count, so its heads are read only from the nearest mark, or from the end, up to the page. */
 function* wholePage(
   rows: FrozenTables,
   namespace: string,
   { offset, limit }: PageRange,
+  pageMarks: PageMarks | undefined,
 ): Scan<Page<ConfigKey>> {
   const totalCount = namespaceOf(rows, namespace).configCount;
   const end = Math.min(offset + limit, totalCount);
-  const prefix = `${namespace}+`;
-  const isNearEnd = totalCount - offset < end;
-  let keys: Iterable<ConfigKey> = rows.keys("heads", prefix);
-  if (isNearEnd) {
-    const all: ConfigKey[] = [];
-    for (const key of keys) {
-      if (!key.startsWith(prefix)) break;
-      all.push(key);
-      yield;
-    }
-    keys = all.reverse();
-  }
   const items: ConfigKey[] = [];
-  let toSkip = isNearEnd ? totalCount - end : offset;
-  for (const key of keys) {
-    if (items.length >= end - offset) break;
-    yield;
-    if (versionNamed((rows.get("heads", key) as Head).versions) && toSkip-- <= 0) items.push(key);
+  if (offset >= end) return { totalCount, items };
+  const prefix = `${namespace}+`;
+  const marks = (totalCount > CONFIGS_PER_MARK && pageMarks?.of(namespace)) || [];
+  const marksPassed = Math.min(marks.length, Math.floor(offset / CONFIGS_PER_MARK));
+  const keys = rows.keys("heads", marks[marksPassed - 1] ?? prefix);
+  const isListed = (key: ConfigKey): boolean => !!versionNamed((rows.get("heads", key) as Head).versions);
+  let position = marksPassed * CONFIGS_PER_MARK;
+  if (totalCount - offset >= end - position) {
+    for (const key of keys) {
+      yield;
+      if (!isListed(key)) continue;
+      if (position === (marks.length + 1) * CONFIGS_PER_MARK) marks.push(key);
+      if (position >= offset) items.push(key);
+      if (++position === end) break;
+    }
+    return { totalCount, items };
   }
-  return { totalCount, items: isNearEnd ? items.reverse() : items };
+  const rest: ConfigKey[] = [];
+  for (const key of keys) {
+    if (!key.startsWith(prefix)) break;
+    rest.push(key);
+    yield;
+  }
+  for (position = totalCount; position > offset; yield) {
+    const key = rest.pop() as ConfigKey;
+    if (isListed(key) && --position < end) items.push(key);
+  }
+  return { totalCount, items: items.reverse() };
 }
 
 /** Configs that match, ordered by group and then data id. Once the page is full, it may stop counting at `countTo`. */
@@ -154,12 +166,13 @@ export function* search(
   filter: ConfigFilter,
   { offset, limit }: PageRange,
   countTo = Number.POSITIVE_INFINITY,
+  pageMarks?: PageMarks,
 ): Scan<Page<ConfigKey>> {
   const { wildcards, appName, tags, types, content } = filter;
   const allows = allowsOf(filter.grants);
   const readsAll = allows({ ...listing("config", filter.namespace), action: "read" });
   if (readsAll && !(filter.group || filter.dataId || appName || tags || types || content))
-    return yield* wholePage(rows, filter.namespace, { offset, limit });
+    return yield* wholePage(rows, filter.namespace, { offset, limit }, pageMarks);
   const groupMatches = nameMatcher(filter.group, wildcards);
   const dataIdMatches = nameMatcher(filter.dataId, wildcards);
   const pieces = content ? (wildcards ? content.split("*") : [content]).map((text) => Buffer.from(text)) : [];

@@ -16,6 +16,10 @@ export interface ArchivedConfig {
   encryptedDataKey?: string;
 }
 
+export function archivedBytes({ content, schema = "" }: ArchivedConfig): number {
+  return content.length + schema.length;
+}
+
 export interface ReadArchive {
   configs: ArchivedConfig[];
   unrecognized: { itemName: string; reason: string }[];

@@ -50,7 +50,10 @@ export function audit(
   outcome: string,
 ): void {
   if (ROUTINE.has(operation)) return;
-  const written = claims.filter(({ action }) => action === "write").map(({ resource }) => resource);
+  // One that is admitted has its line when it says what it writes.
+  const isChange = ({ action }: Claim): boolean =>
+    action === "write" || (action === "write-some" && outcome === "denied");
+  const written = claims.filter(isChange).map(({ resource }) => resource);
   if (written.length === 0 && operation !== "user.set-password") return;
   const asked = { operation, outcome, user: principal?.name ?? "", ip };
   const given = (input ?? {}) as LogFields & { instance?: { ip: string; port: number } };

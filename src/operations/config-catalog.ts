@@ -94,8 +94,13 @@ export const findConfigs = operation({
   name: "config.find",
   input: z.object({ ids: listOf(recordId, MAX_IDS), withContent: flag }),
   claims: () => [],
-  handle: async ({ ids, withContent }, _caller, services) =>
-    present(await describeAll(await currentConfigs(services), ids, withContent)),
+  async handle({ ids, withContent }, _caller, services, allows) {
+    const configs = await currentConfigs(services);
+    const found = present(await describeAll(configs, ids, false));
+    if (!withContent) return found;
+    const readable = found.filter((item) => allows(configClaim("read", item))).map(({ id }) => id);
+    return present(await describeAll(configs, readable, true));
+  },
   filter: (items, allows) => items.filter((item) => allows(configClaim("read", item))),
 });
 

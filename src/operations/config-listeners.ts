@@ -1,4 +1,5 @@
 import { getHeapStatistics } from "node:v8";
+import { Chores } from "../base/chores.js";
 import { ServerError } from "../base/errors.js";
 import {
   type Audience,
@@ -12,6 +13,7 @@ import {
 } from "../model/config.js";
 import { canonicalNamespace } from "../model/namespace.js";
 import { CONFIG, configListenersAddress, type ListenerFilter } from "../runtime/protocols/config.js";
+import { slicesOf } from "../runtime/slices.js";
 import type { Surroundings } from "../runtime/surroundings.js";
 import { type Interest, Watch } from "../watch/watch.js";
 import { encodePush, type Push } from "../wire/push.js";
@@ -80,12 +82,13 @@ export class ConfigListeners {
       retryDelayMs: ({ failures }): number | undefined => (failures < MAX_ATTEMPTS ? RETRY_MS : undefined),
       topicWatched: (topic, watched): void => this.index(topic, watched),
     });
-    const changed = (keys: Iterable<ConfigKey>): void => {
-      for (const key of keys) for (const topic of this.topicsByKey.get(key) ?? []) this.watch.changed(topic);
+    const changed = (key: ConfigKey): void => {
+      for (const topic of this.topicsByKey.get(key) ?? []) this.watch.changed(topic);
     };
+    const chores = new Chores(clock);
     office.host(configListenersAddress(acceptor), {
-      changed,
-      replaced: (): void => changed(this.topicsByKey.keys()),
+      changed: (keys): void => keys.forEach(changed),
+      replaced: (): void => chores.add([...this.topicsByKey.keys()], changed),
       list: (filter, reply): void => reply.ok(this.list(filter)),
     });
     office.mailbox(CONFIG).tell("attach", configListenersAddress(acceptor));
@@ -100,16 +103,20 @@ export class ConfigListeners {
     if (this.watch.size >= this.maxListens && !this.hasAll(listener, listens)) {
       throw new ServerError("overloaded", "this node has as many config listeners as it can hold");
     }
-    const pending = listens.map(({ md5, ...name }) => {
+    const recorded = listens.map(({ namespace, group, dataId, md5 }) => {
+      const name = { namespace, group, dataId };
       const listening = { audience, md5, told: false };
       this.watch.add(listener, configKey(name), listening);
-      return { name, listening, versions: this.copies.versions(canonicalKey(name)) };
+      return { name, listening };
     });
     const differing: ConfigName[] = [];
-    for (const { name, listening, versions } of pending) {
-      if (isCurrent(listening, await versions)) continue;
-      listening.told = true;
-      differing.push(name);
+    for await (const slice of slicesOf(recorded)) {
+      const fetched = slice.map(({ name }) => this.copies.versions(canonicalKey(name)));
+      for (const [at, { name, listening }] of slice.entries()) {
+        if (isCurrent(listening, await (fetched[at] as (typeof fetched)[0]))) continue;
+        listening.told = true;
+        differing.push(name);
+      }
     }
     return differing;
   }
@@ -152,19 +159,31 @@ export class ConfigListeners {
   }
 
   private list(filter: ListenerFilter): ConfigListening[] {
+    const namespace = "ip" in filter && filter.namespace;
     const found: ConfigListening[] = [];
-    for (const key of "key" in filter ? [filter.key] : this.topicsByKey.keys()) {
-      const name = configName(key);
-      if ("ip" in filter && filter.namespace && filter.namespace !== name.namespace) continue;
-      for (const { watcher, detail } of this.topicsByKey
-        .get(key)
-        ?.flatMap((topic) => [...this.watch.ofTopic(topic)]) ?? []) {
-        const { ip } = detail.audience;
-        if ("ip" in filter && filter.ip !== ip) continue;
-        const connectionId = "id" in watcher ? watcher.id : undefined;
-        if (found.push({ ...name, connectionId, ip, md5: detail.md5 }) === MAX_LISTED) return found;
-      }
+    for (const { topic, watcher, detail } of "key" in filter
+      ? this.listensTo(filter.key)
+      : this.listensFrom(filter.ip)) {
+      const name = configName(canonicalKey(configName(topic)));
+      if (namespace && namespace !== name.namespace) continue;
+      const connectionId = "id" in watcher ? watcher.id : undefined;
+      if (found.push({ ...name, connectionId, ip: detail.audience.ip, md5: detail.md5 }) === MAX_LISTED)
+        break;
     }
     return found;
+  }
+
+  private *listensTo(key: ConfigKey): Generator<Interest<Listener, Listening>> {
+    for (const topic of this.topicsByKey.get(key) ?? []) yield* this.watch.ofTopic(topic);
+  }
+
+  private *listensFrom(ip: string): Generator<Interest<Listener, Listening>> {
+    for (const watcher of this.watch.watchers()) {
+      for (const interest of this.watch.ofWatcher(watcher)) {
+        // A listener has one address.
+        if (interest.detail.audience.ip !== ip) break;
+        yield interest;
+      }
+    }
   }
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { quote, ServerError } from "../base/errors.js";
+import { listing } from "../model/access.js";
 import { type ConfigItem, configKey, type Origin } from "../model/config.js";
 import type { ConfigWrite, ImportPolicy } from "../model/config-commands.js";
 import { filterFields, onAllMatches, present } from "./config-catalog.js";
@@ -121,6 +122,22 @@ export const exportConfigs = operation({
       );
     return present(await describeAll(configs, items, true));
   },
+});
+
+/** Refuses whom `exportConfigs` would, before anything is spent on the archive. */
+export const admitExport = operation({
+  name: "config.admit-export",
+  input: exportConfigs.input,
+  claims: onAllMatches,
+  handle(): void {},
+});
+
+/** Refuses one who could import nothing, before the archive is read. */
+export const admitImport = operation({
+  name: "config.admit-import",
+  input: z.object({ namespace: configNamespace }),
+  claims: ({ namespace }) => [{ ...listing("config", namespace), action: "write-some" }],
+  handle(): void {},
 });
 
 /** Each entry has the fields of a publish. One that is not valid is reported, and the others go in. */

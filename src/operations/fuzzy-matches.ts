@@ -8,6 +8,8 @@ export class FuzzyMatches {
   readonly keys = new Map<string, FuzzyName>();
   /** More may match than `keys` holds. */
   truncated = false;
+  /** How often `keys` has been loaded, which may change any of them. */
+  loads = 0;
   private readonly matches: (name: FuzzyName) => boolean;
   private loading: Promise<void> | undefined;
   private outdated = true;
@@ -37,14 +39,14 @@ export class FuzzyMatches {
     this.outdated = true;
   }
 
-  /** Says whether the name is one of this pattern's. */
-  apply(presence: Presence): boolean {
-    if (!this.matches(presence)) return false;
+  /** Gives the name's key if it is one of this pattern's. */
+  apply(presence: Presence): string | undefined {
+    if (!this.matches(presence)) return undefined;
     const key = this.keyOf(presence);
     const name = presence.exists ? presence : undefined;
     if (this.loading) this.meanwhile.set(key, name);
     this.set(key, name);
-    return true;
+    return key;
   }
 
   private async load(): Promise<void> {
@@ -59,6 +61,7 @@ export class FuzzyMatches {
     // A key missing from part of a list may well exist, so those that are followed are asked about by name.
     const gone = isPartial ? await this.absent([...this.keys.values()]).catch(fail) : [...this.keys.values()];
     this.truncated = isPartial;
+    this.loads++;
     for (const name of gone) this.keys.delete(this.keyOf(name));
     for (const name of names) this.set(this.keyOf(name), name);
     for (const [key, name] of this.meanwhile) this.set(key, name);

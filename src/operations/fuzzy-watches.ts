@@ -31,6 +31,8 @@ interface Progress {
   readonly held: Map<string, "surely" | "perhaps">;
   readonly mayRead: (name: FuzzyName) => boolean;
   stage: "initializing" | "resuming" | "following";
+  /** The only keys on which the client may differ from that load of the matches. Unset if it may on any. */
+  doubts: { load: number; keys: Set<string> } | undefined;
 }
 
 /** The fuzzy watches of one kind on this acceptor. Each client is sent the difference from what it holds. */
@@ -50,14 +52,23 @@ export class FuzzyWatches {
     this.watch = new Watch(clock, {
       deliver: (_text, interests): void => {
         for (const interest of interests)
-          void this.deliver(interest).then((done) => this.watch.settle(interest, done));
+          void this.deliver(interest).then((done) => {
+            if (!done) interest.detail.doubts = undefined;
+            this.watch.settle(interest, done);
+          });
       },
       retryDelayMs: (): number => RETRY_MS,
       topicWatched: (text, watched): void => void (watched || this.patterns.delete(text)),
     });
     office.host(fuzzyWatchesAddress(kind, acceptor), {
       changed: (presence): void => {
-        for (const [text, matches] of this.patterns) if (matches.apply(presence)) this.watch.changed(text);
+        for (const [text, matches] of this.patterns) {
+          const key = matches.apply(presence);
+          if (key === undefined) continue;
+          for (const { detail } of this.watch.ofTopic(text))
+            if ((detail.doubts?.keys.add(key).size ?? 0) > MAX_MATCHES) detail.doubts = undefined;
+          this.watch.changed(text);
+        }
       },
       replaced: (): void => {
         for (const [text, matches] of this.patterns) {
@@ -85,7 +96,7 @@ export class FuzzyWatches {
     this.watch.add(
       connection,
       pattern.text,
-      { held, mayRead, stage: initializing ? "initializing" : "resuming" },
+      { held, mayRead, stage: initializing ? "initializing" : "resuming", doubts: undefined },
       0,
     );
     await matches.ready();
@@ -129,12 +140,19 @@ export class FuzzyWatches {
     const change = (key: string, exists: boolean): Promise<boolean> =>
       send(this.dialect.change(key, exists), [key], exists);
 
-    const isShown = (key: string): boolean => {
+    const doubted = detail.doubts?.load === matches.loads ? detail.doubts.keys : undefined;
+    const doubts = { load: matches.loads, keys: new Set<string>() };
+    detail.doubts = doubts;
+    const added: string[] = [];
+    const gone: string[] = [];
+    for (const key of doubted ?? new Set([...matches.keys.keys(), ...held.keys()])) {
       const name = matches.keys.get(key);
-      return name !== undefined && detail.mayRead(name);
-    };
-    const added = [...matches.keys.keys()].filter((key) => held.get(key) !== "surely" && isShown(key));
-    const gone = [...held.keys()].filter((key) => !isShown(key));
+      const isShown = name !== undefined && detail.mayRead(name);
+      if (isShown && held.get(key) !== "surely") added.push(key);
+      if (!isShown && held.has(key)) gone.push(key);
+      // The client may yet be permitted to read it.
+      if (name && !isShown) doubts.keys.add(key);
+    }
     // A key that the client brought along may be one of those past the limit.
     if (matches.truncated && stage !== "following") for (const key of gone.splice(0)) held.delete(key);
     const sent = [

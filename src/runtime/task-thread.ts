@@ -21,9 +21,9 @@ export class TaskThread {
 
   constructor(private readonly options: TaskThreadOptions) {}
 
-  /** The caller bounds how many wait. */
-  run<Value>(name: string, task: unknown): Promise<Value> {
-    const result = this.last.then(() => this.runNow<Value>(name, task));
+  /** The caller bounds how many wait. The memory in `transferList` is moved to the thread, and not copied. */
+  run<Value>(name: string, task: unknown, transferList: ArrayBuffer[] = []): Promise<Value> {
+    const result = this.last.then(() => this.runNow<Value>(name, task, transferList));
     // Without the value, which may be a whole archive.
     this.last = result.then(
       () => {},
@@ -38,7 +38,7 @@ export class TaskThread {
     await (await this.pool)?.destroy();
   }
 
-  private async runNow<Value>(name: string, task: unknown): Promise<Value> {
+  private async runNow<Value>(name: string, task: unknown, transferList: ArrayBuffer[]): Promise<Value> {
     if (this.stopped) throw new Error("the thread has been stopped");
     this.pool ??= this.openPool();
     const pool = await this.pool;
@@ -49,7 +49,7 @@ export class TaskThread {
     const timer =
       taskMs && setTimeout(() => running.abort(new DOMException("took too long", "TimeoutError")), taskMs);
     try {
-      return await pool.run(task, { name, signal });
+      return await pool.run(task, { name, signal, transferList });
     } catch (error) {
       throw signal.aborted ? signal.reason : error;
     } finally {

@@ -88,6 +88,10 @@ export class Watch<Watcher, Detail> {
     for (const { topic } of this.ofWatcher(watcher)) this.remove(watcher, topic);
   }
 
+  watchers(): Iterable<Watcher> {
+    return this.byWatcher.keys();
+  }
+
   ofTopic(topic: string): Iterable<Interest<Watcher, Detail>> {
     return this.byTopic.get(topic) ?? [];
   }

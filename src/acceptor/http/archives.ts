@@ -4,8 +4,10 @@ import {
   ArchiveError,
   type ArchiveLayout,
   type ArchiveOutcome,
+  archivedBytes,
   type ReadArchive,
 } from "../../model/archive.js";
+import { fromParcels, memoryOf, type Parcels, toParcels } from "../../runtime/parcels.js";
 import { TaskThread } from "../../runtime/task-thread.js";
 
 const ENTRY = new URL("../../../workers/archives.js", import.meta.url);
@@ -25,26 +27,37 @@ export class Archives {
   }
 
   read(bytes: Uint8Array): Promise<ReadArchive> {
-    return this.run("read", bytes);
+    return this.inSlot(async () => {
+      const [configs, unrecognized] = await this.run<[Parcels, Parcels]>("read", bytes);
+      return { configs: await fromParcels(configs), unrecognized: await fromParcels(unrecognized) };
+    });
   }
 
-  write(configs: ArchivedConfig[], layout: ArchiveLayout): Promise<Uint8Array> {
-    return this.run("write", { configs, layout });
+  /** The configs are gathered only once there is a slot, which bounds how many exports are in memory. */
+  write(gather: () => Promise<Iterable<ArchivedConfig>>, layout: ArchiveLayout): Promise<Uint8Array> {
+    return this.inSlot(async () => {
+      const parcels = await toParcels(await gather(), archivedBytes);
+      return this.run("write", { parcels, layout }, memoryOf(parcels));
+    });
   }
 
-  private async run<Value>(name: string, task: unknown): Promise<Value> {
+  private async inSlot<Value>(task: () => Promise<Value>): Promise<Value> {
     if (this.tasks === MAX_TASKS)
       throw new ServerError("overloaded", "too many archives are in progress; retry shortly");
     this.tasks++;
     try {
-      const outcome = await this.thread
-        .run<ArchiveOutcome<Value>>(name, task)
-        .catch((error) => this.nameLimit(error));
-      if ("value" in outcome) return outcome.value;
-      throw new ArchiveError(outcome.problem, outcome.message);
+      return await task();
     } finally {
       this.tasks--;
     }
+  }
+
+  private async run<Value>(name: string, task: unknown, moved?: ArrayBuffer[]): Promise<Value> {
+    const outcome = await this.thread
+      .run<ArchiveOutcome<Value>>(name, task, moved)
+      .catch((error) => this.nameLimit(error));
+    if ("value" in outcome) return outcome.value;
+    throw new ArchiveError(outcome.problem, outcome.message);
   }
 
   private nameLimit(error: NodeJS.ErrnoException): never {

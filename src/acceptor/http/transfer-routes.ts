@@ -8,6 +8,8 @@ import {
 import type { ConfigItem } from "../../model/config.js";
 import { findConfigs } from "../../operations/config-catalog.js";
 import {
+  admitExport,
+  admitImport,
   cloneConfigs,
   exportConfigs,
   type ImportReport,
@@ -32,10 +34,12 @@ function refusal(error: ApiError, message: string, data: object = {}): Reply {
   return bare({ code: API_ERRORS[error][0], message, data: { succCount: 0, ...data } });
 }
 
-function archived(item: ConfigItem): ArchivedConfig {
-  const { group, dataId, content = "", type, encryptedDataKey } = item;
-  const { tags, ...details } = item.details;
-  return { group, dataId, content, type, encryptedDataKey, configTags: tags?.join(","), ...details };
+function* archived(items: ConfigItem[]): Generator<ArchivedConfig> {
+  for (const item of items) {
+    const { group, dataId, content = "", type, encryptedDataKey } = item;
+    const { tags, ...details } = item.details;
+    yield { group, dataId, content, type, encryptedDataKey, configTags: tags?.join(","), ...details };
+  }
 }
 
 /** Tells of the first id that was not found. One that the caller may not read is not found either. */
@@ -45,18 +49,27 @@ function unknownId(ids: number[], found: ConfigItem[]): string | undefined {
   return id === undefined ? undefined : `no config has the id ${id}`;
 }
 
-async function exportAs(call: Call, layout: ArchiveLayout): Promise<Reply> {
-  const ids = idsIn(call);
-  const items = await (ids.length > 0
-    ? call.run(findConfigs, { ids: [...new Set(ids)], withContent: true })
-    : call.run(exportConfigs, { ...configIn(call), appName: call.text("appName"), wildcards: true }));
+async function findAll(call: Call, ids: number[], withContent: boolean): Promise<ConfigItem[]> {
+  const items = await call.run(findConfigs, { ids, withContent });
   const unknown = unknownId(ids, items);
   if (unknown) throw new ServerError("not-found", unknown);
   if (new Set(items.map(({ namespace }) => namespace)).size > 1)
     throw badParameter("ids", "must be of one namespace");
-  const bytes = await archives.write(items.map(archived), layout).catch((error) => {
-    throw error instanceof ArchiveError ? new ServerError("invalid", error.message) : error;
-  });
+  return items;
+}
+
+async function exportAs(call: Call, layout: ArchiveLayout): Promise<Reply> {
+  const ids = [...new Set(idsIn(call))];
+  const filter = { ...configIn(call), appName: call.text("appName"), wildcards: true };
+  // One who will be refused must not take a slot from those who will not.
+  await (ids.length > 0 ? findAll(call, ids, false) : call.run(admitExport, filter));
+  const gather = (): Promise<ConfigItem[]> =>
+    ids.length > 0 ? findAll(call, ids, true) : call.run(exportConfigs, filter);
+  const bytes = await archives
+    .write(() => gather().then(archived), layout)
+    .catch((error) => {
+      throw error instanceof ArchiveError ? new ServerError("invalid", error.message) : error;
+    });
   const time = new Date().toISOString().replace(/\D/g, "").slice(0, "yyyyMMddHHmmss".length);
   return new Reply("application/zip", bytes, 200, [
     "Content-Disposition",
@@ -109,6 +122,7 @@ function reportReply(call: Call, { imported, skipped, failed }: ImportReport, ex
 
 async function importArchive(call: Call): Promise<unknown> {
   if (!call.body?.length) return refusal("importEmpty", "file is required, as multipart/form-data");
+  await call.run(admitImport, targetIn(call));
   try {
     const { configs, unrecognized } = await archives.read(call.body);
     const extra = unrecognizedShape(unrecognized);
