@@ -15,6 +15,7 @@ import { removeConfig, removeConfigs } from "../../operations/config-writes.js";
 import type { Call } from "./call.js";
 import { authorIn, configAnd, configIn, idsIn, SPELLING, shownNamespace } from "./config-parameters.js";
 import { changeShape, detailShape, grayRuleOf, itemShape, revisionShape } from "./config-shapes.js";
+import { sendLongList } from "./long-replies.js";
 import { page, pageIn } from "./pages.js";
 import { bare, enveloped, Reply, restResult, TEXT } from "./reply.js";
 import { type Route, under } from "./route.js";
@@ -25,7 +26,12 @@ const V3 = "/v3/admin/cs/config";
 const HISTORY = ["/v1/cs/history", "/v2/cs/history", "/v3/admin/cs/history"];
 const NO_DETAILS = new Reply(TEXT, "");
 
-async function search(call: Call): Promise<object> {
+function sendItems(call: Call, items: ConfigItem[], around?: (list: unknown) => unknown): Promise<void> {
+  const shape = (item: ConfigItem): object => itemShape(item, call.version);
+  return sendLongList(call, { items, shape, bytesOf: ({ content = "" }) => content.length, around });
+}
+
+async function search(call: Call, envelop = (result: object): unknown => result): Promise<void> {
   const names = SPELLING[call.version === 3 ? 3 : 1];
   const found = await call.run(searchConfigs, {
     namespace: call.text(names.namespace),
@@ -40,7 +46,9 @@ async function search(call: Call): Promise<object> {
     countTo: call.version === 3 ? call.number("countTo") : undefined,
     ...pageIn(call),
   });
-  return page(found, (item) => itemShape(item, call.version));
+  await sendItems(call, found.items, (pageItems) =>
+    envelop({ ...page({ ...found, items: [] }, String), pageItems }),
+  );
 }
 
 async function allOfNamespace(call: Call): Promise<ConfigItem[]> {
@@ -84,7 +92,7 @@ export const CONFIG_ADMIN_ROUTES: Route[] = [
     at: ["GET /v2/cs/config/searchDetail"],
     summary: "Search configs, also by content",
     takes: "tenant group dataId appName config_tags types config_detail search pageNo pageSize",
-    serve: (call) => search(call).then(bare),
+    serve: (call) => search(call, bare),
   },
   {
     at: [`GET ${V3}/list`],
@@ -191,6 +199,6 @@ export const CONFIG_ADMIN_ROUTES: Route[] = [
     at: under(HISTORY, "GET", "/configs"),
     summary: "List a namespace's configs",
     takes: (version) => SPELLING[version].namespace,
-    serve: async (call) => (await allOfNamespace(call)).map((item) => itemShape(item, call.version)),
+    serve: async (call) => sendItems(call, await allOfNamespace(call)),
   },
 ];
