@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { setImmediate as endOfTurn } from "node:timers/promises";
 import { test } from "uvu";
-import { Batch } from "#src/acceptor/http/batch.js";
+import { Batch } from "#src/acceptor/batch.js";
 
 test("requests wait for the end of the turn, but neither many nor a large one, and keep their order", async () => {
   const batch = new Batch();

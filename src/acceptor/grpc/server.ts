@@ -5,6 +5,7 @@ import type { Dispatcher } from "../../operations/dispatcher.js";
 import type { NodeStatus } from "../../runtime/node-status.js";
 import { frameOf } from "../../wire/frame.js";
 import { SDK_METHODS } from "../../wire/payload.js";
+import { Batch } from "../batch.js";
 import type { Session } from "../session.js";
 import type { Sessions } from "../sessions.js";
 import { ArrivingCalls } from "./arriving-calls.js";
@@ -28,6 +29,7 @@ export function createSdkListener(
   tls: TlsOptions | undefined,
 ): Listener {
   const unread = new UnreadReplies();
+  const batch = new Batch();
   const byConnection = new WeakMap<object, Session>();
 
   /** Ends the call if there is none. */
@@ -53,6 +55,8 @@ export function createSdkListener(
       call.end();
     });
   };
+  const queueUnary = (call: UnaryCall, request: Buffer): void =>
+    batch.add(request.length, () => serveUnary(call, request));
   const serveStream = (call: StreamCall): StreamReader | undefined => {
     const session = sessionOf(call);
     return session && serveBiStream(call, session, sessions, dispatcher, status, unread);
@@ -64,7 +68,7 @@ export function createSdkListener(
     "grpc.max_concurrent_streams": LIMITS.callsPerConnection,
     interceptors: [
       ({ requestStream }, call): Call =>
-        requestStream ? new StreamCall(call, serveStream) : new UnaryCall(call, serveUnary),
+        requestStream ? new StreamCall(call, serveStream) : new UnaryCall(call, queueUnary),
     ],
   });
   // The interceptor serves these two. Any other method answers UNIMPLEMENTED, as `requestStream` does in Nacos.

@@ -1,5 +1,5 @@
 import { quote, ServerError } from "../../base/errors.js";
-import { Batch } from "./batch.js";
+import { Batch } from "../batch.js";
 import { Bodies } from "./bodies.js";
 import type { Call, Site } from "./call.js";
 import { badParameter, failureReply, HttpError } from "./failures.js";

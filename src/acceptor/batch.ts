@@ -4,7 +4,7 @@ const LARGE_BYTES = 16 * 1024;
 
 /**
  * Holds requests until the event loop has read from every socket that is ready, then serves them in
- * order. Reading many and then answering many takes a third less CPU than alternating between the two.
+ * order. Reading many and then answering many takes up to a third less CPU than alternating between the two.
  */
 export class Batch {
   private waiting: (() => void)[] = [];
