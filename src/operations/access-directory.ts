@@ -51,6 +51,8 @@ export class Directory {
   private readonly actor: Mailbox<AccessProtocol>;
   private readonly principals = new Map<string, Principal>();
   private readonly byRole = new Map<string, Allows>();
+  /** Roles that have gained permissions in this turn. Their holders are told once, however many it was. */
+  private readonly widened = new Set<string>();
   private attached = false;
   /** The change stamp from before the copy was last brought up to date. */
   private stamp: number | undefined;
@@ -103,6 +105,7 @@ export class Directory {
   }
 
   principal(name: string): Principal | undefined {
+    if (this.widened.size > 0) this.widen();
     let principal = this.principals.get(name);
     const user = principal ? undefined : this.state.users.get(name);
     if (user) {
@@ -130,9 +133,18 @@ export class Directory {
     const staysGranted = "username" in command && command.username;
     if ("role" in command && !staysGranted) this.byRole.delete(command.role);
     for (const name of names) this.review(name, taken);
+    if (command.type !== "add-permission") return;
+    if (this.widened.size === 0) queueMicrotask(() => this.widen());
+    this.widened.add(command.role);
+  }
+
+  private widen(): void {
+    for (const role of this.widened) for (const name of this.state.holders.of(role)) this.review(name, []);
+    this.widened.clear();
   }
 
   private touchedBy(command: AccessCommand): string[] {
+    if (command.type === "add-permission") return [];
     if ("username" in command && command.username) return [command.username];
     return "role" in command ? this.state.holders.of(command.role) : [...this.principals.keys()];
   }

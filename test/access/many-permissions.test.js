@@ -80,7 +80,7 @@ test("a check tries only the patterns that begin and end as the name does", () =
   assert.deepEqual([verdicts, tried], [[true, true, true, false], 2]);
 });
 
-test("a change to one role leaves other users alone, and its holders share one index", () => {
+test("a change to one role leaves other users alone, and its holders share one index", async () => {
   const { directory, apply } = openDirectory();
   const holders = { ann: "ours", bob: "ours", cat: "theirs" };
   for (const [username, role] of Object.entries(holders)) {
@@ -92,7 +92,9 @@ test("a change to one role leaves other users alone, and its holders share one i
   const { users } = directory.state;
   users.get = (name) => read.push(name) && Map.prototype.get.call(users, name);
   users.values = () => assert.fail("went through all users");
-  apply({ type: "add-permission", role: "ours", resource: "n:G:config/a", action: "r" });
+  for (const name of ["a", "b", "c"])
+    apply({ type: "add-permission", role: "ours", resource: `n:G:config/${name}`, action: "r" });
+  await null;
   assert.deepEqual(read, ["ann", "bob"]);
   assert.equal(ann.allows, bob.allows);
   assert.deepEqual([ann.allows(reading("a")), cat.allows(reading("a"))], [true, false]);
