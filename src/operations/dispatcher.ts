@@ -77,6 +77,8 @@ export class Dispatcher {
       }
       this.admit(operation, caller);
       input = validate(operation.input, raw);
+      // A waiting function keeps its arguments, used or not, for the collector to copy.
+      raw = undefined;
       const decided = this.gate(caller, operation);
       let allows = decided instanceof Promise ? await decided : decided;
       claims = operation.claims(input, caller);

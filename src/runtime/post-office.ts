@@ -12,7 +12,9 @@ export type Link = (batch: Batch) => void;
 type Handler = (message: unknown, reply: Reply<unknown>) => void;
 
 const SLOTS = 4;
-const NO_REPLY_WANTED = 0;
+const NO_REPLY_WANTED = -1;
+/** In place of an address: the letter has the address and kind of the one before, which are then not cloned again. */
+const DITTO = null;
 const SUCCEEDED = 0;
 const FAILED = 1;
 const IGNORED: Reply<unknown> = { ok(): void {}, fail(): void {} };
@@ -28,14 +30,27 @@ export function settlerOf<Value>(
 /** The letters for one thread, this one included, gathered until the end of the turn. */
 class Outbox {
   private batch: Batch = [];
+  private lastAddress: string | undefined;
+  private lastKind: string | undefined;
 
   constructor(
     private readonly clock: Clock,
     private readonly link: Link,
   ) {}
 
+  send(address: string, kind: string, replyId: number, body: unknown): void {
+    if (address === this.lastAddress && kind === this.lastKind) this.add(DITTO, DITTO, replyId, body);
+    else this.add(address, kind, replyId, body);
+    this.lastAddress = address;
+    this.lastKind = kind;
+  }
+
   /** A reply has no address, and says in place of a kind whether it succeeded. */
-  add(address: string | undefined, kind: string | number, replyId: number, body: unknown): void {
+  answer(replyId: number, result: typeof SUCCEEDED | typeof FAILED, body: unknown): void {
+    this.add(undefined, result, replyId, body);
+  }
+
+  private add(address: unknown, kind: unknown, replyId: number, body: unknown): void {
     if (this.batch.length === 0) this.clock.defer(this.flush);
     this.batch.push(address, kind, replyId, body);
   }
@@ -43,6 +58,7 @@ class Outbox {
   private readonly flush = (): void => {
     const batch = this.batch;
     this.batch = [];
+    this.lastAddress = undefined;
     this.link(batch);
   };
 }
@@ -50,15 +66,23 @@ class Outbox {
 class PendingReply implements Reply<unknown> {
   constructor(
     private readonly outbox: Outbox,
-    private readonly id: number,
+    private id: number,
   ) {}
 
   ok(value: unknown): void {
-    this.outbox.add(undefined, SUCCEEDED, this.id, value);
+    this.outbox.answer(this.takeId(), SUCCEEDED, value);
   }
 
   fail({ code, message }: Failure): void {
-    this.outbox.add(undefined, FAILED, this.id, { code, message });
+    this.outbox.answer(this.takeId(), FAILED, { code, message });
+  }
+
+  /** Ids are used again, so a second answer would settle another question. */
+  private takeId(): number {
+    const { id } = this;
+    assert(id !== NO_REPLY_WANTED, "a message was answered twice");
+    this.id = NO_REPLY_WANTED;
+    return id;
   }
 }
 
@@ -68,8 +92,12 @@ export class PostOffice {
   /** Threads start in parallel, so mail can come for an actor that is still being set up. */
   private readonly held = new Map<string, (() => void)[]>();
   private readonly outboxes = new Map<string, Outbox>();
-  private readonly awaited = new Map<number, Done<unknown>>();
-  private lastReplyId = NO_REPLY_WANTED;
+  /**
+   * By reply id. Not a Map: under such turnover it keeps replacing its table, and each one left in the old
+   * generation keeps its finished requests alive for the collector to copy.
+   */
+  private readonly awaited: (Done<unknown> | undefined)[] = [];
+  private readonly freeIds: number[] = [];
 
   constructor(
     private readonly clock: Clock,
@@ -93,11 +121,12 @@ export class PostOffice {
   mailbox<Protocol>(address: Address<Protocol>): Mailbox<Protocol> {
     const outbox = this.outbox(this.threadOf(address));
     const request = (kind: string, message: unknown, done: Done<unknown>): void => {
-      this.awaited.set(++this.lastReplyId, done);
-      outbox.add(address, kind, this.lastReplyId, message);
+      const replyId = this.freeIds.pop() ?? this.awaited.length;
+      this.awaited[replyId] = done;
+      outbox.send(address, kind, replyId, message);
     };
     return {
-      tell: (kind: string, message: unknown): void => outbox.add(address, kind, NO_REPLY_WANTED, message),
+      tell: (kind: string, message: unknown): void => outbox.send(address, kind, NO_REPLY_WANTED, message),
       request,
       ask: (kind: string, message: unknown): Promise<unknown> =>
         new Promise((resolve, reject) => request(kind, message, settlerOf(resolve, reject))),
@@ -106,15 +135,18 @@ export class PostOffice {
 
   receive(fromThread: string, batch: Batch): void {
     const back = this.outbox(fromThread);
+    let address = "";
+    let kind = "";
     for (let at = 0; at < batch.length; at += SLOTS) {
-      const address = batch[at] as string | undefined;
       const replyId = batch[at + 2] as number;
       const body = batch[at + 3];
-      if (address === undefined) {
+      if (batch[at] === undefined) {
         this.settle(replyId, batch[at + 1] === SUCCEEDED, body);
       } else {
+        address = (batch[at] as string | typeof DITTO) ?? address;
+        kind = (batch[at + 1] as string | typeof DITTO) ?? kind;
         const reply = replyId === NO_REPLY_WANTED ? IGNORED : new PendingReply(back, replyId);
-        this.deliver(address, batch[at + 1] as string, body, reply);
+        this.deliver(address, kind, body, reply);
       }
     }
   }
@@ -122,9 +154,7 @@ export class PostOffice {
   private deliver(address: string, kind: string, message: unknown, reply: Reply<unknown>): void {
     const handlers = this.actors.get(address);
     if (!handlers) {
-      const held = this.held.get(address) ?? [];
-      held.push(() => this.deliver(address, kind, message, reply));
-      this.held.set(address, held);
+      this.hold(address, kind, message, reply);
       return;
     }
     try {
@@ -136,10 +166,17 @@ export class PostOffice {
     }
   }
 
+  /** Apart from `deliver`, where the closure would cost every letter an allocation. */
+  private hold(address: string, kind: string, message: unknown, reply: Reply<unknown>): void {
+    const held = this.held.get(address) ?? [];
+    held.push(() => this.deliver(address, kind, message, reply));
+    this.held.set(address, held);
+  }
+
   private settle(replyId: number, succeeded: boolean, body: unknown): void {
-    const done = this.awaited.get(replyId);
-    assert(done, "a message was answered twice");
-    this.awaited.delete(replyId);
+    const done = this.awaited[replyId] as Done<unknown>;
+    this.awaited[replyId] = undefined;
+    this.freeIds.push(replyId);
     done(succeeded ? { ok: true, value: body } : { ok: false, failure: body as Failure });
   }
 
