@@ -162,8 +162,9 @@ export class RaftLog {
     if (count <= 0) return;
     this.baseTerm = this.termAt(index) as number;
     this.baseIndex = index;
-    this.entries = this.entries.slice(count);
-    this.totals = this.totals.slice(count);
+    // In place: a busy cluster does this at every tick, and copies so large set off full collections.
+    this.entries.splice(0, count);
+    this.totals.splice(0, count);
     this.changes = this.changes.slice(this.changes.findLastIndex((change) => change.index <= index));
   }
 

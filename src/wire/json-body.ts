@@ -11,11 +11,12 @@ const BACKSLASH = 0x5c;
 const CURLY = 0x20;
 const OPEN = 0x7b;
 const CLOSE = 0x7d;
+const OPENING_BRACKETS = ["{", "["];
 
 /** A native search that spares most bodies the byte-by-byte scan. */
 function hasFewBrackets(text: string): boolean {
   let count = 0;
-  for (const bracket of ["{", "["]) {
+  for (const bracket of OPENING_BRACKETS) {
     for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) {
       if (++count > LIMITS.jsonDepth) return false;
     }
@@ -49,8 +50,10 @@ export function isJsonObject(value: unknown): value is JsonObject {
 }
 
 export function parseJson(body: Buffer | string): unknown {
-  if (typeof body !== "string" && !isUtf8(body)) throw new ServerError("invalid", "the body is not UTF-8");
   const text = body.toString();
+  // Decoding puts this character for what is malformed, and the search for it costs far less than the check.
+  if (typeof body !== "string" && text.includes("\ufffd") && !isUtf8(body))
+    throw new ServerError("invalid", "the body is not UTF-8");
   checkShape(text);
   try {
     return JSON.parse(text);

@@ -29,6 +29,48 @@ test("a turn's messages cross in one batch, in order", () => {
   assert.is(batches.length, 1);
 });
 
+test("runs of like messages reach their own actors and handlers, across replies and batches", () => {
+  const { clock, here, there } = twoThreads();
+  const seen = [];
+  const handlersOf = (actor) => ({ x: () => seen.push(`${actor}x`), y: () => seen.push(`${actor}y`) });
+  const send = ([actor, kind]) => here.mailbox(`${actor}@there`).tell(kind);
+  for (const actor of "ab") there.host(`${actor}@there`, handlersOf(actor));
+  here.host("c@here", {
+    ask(_nothing, reply) {
+      send("by");
+      reply.ok();
+      send("by");
+    },
+  });
+  const sent = ["ax", "ax", "ay", "by", "by"];
+  sent.forEach(send);
+  clock.advance();
+  there.mailbox("c@here").request("ask", undefined, () => seen.push("reply"));
+  clock.advance();
+  assert.equal(seen, [...sent, "by", "reply", "by"]);
+});
+
+test("a second answer is a bug, and cannot settle a later question", () => {
+  const { clock, here, there } = twoThreads();
+  const replies = [];
+  const answers = [];
+  there.host("a@there", { ask: (_nothing, reply) => replies.push(reply) });
+  const ask = (name) => {
+    here.mailbox("a@there").request("ask", undefined, ({ value }) => answers.push(name + value));
+    clock.advance();
+  };
+  ask("a");
+  ask("b");
+  replies[0].ok(0);
+  clock.advance();
+  ask("c");
+  assert.throws(() => replies[0].ok(0), /answered twice/);
+  replies[2].ok(2);
+  replies[1].ok(1);
+  clock.advance();
+  assert.equal(answers, ["a0", "c2", "b1"]);
+});
+
 test("a handler is never entered from inside another", () => {
   const { clock, here } = twoThreads();
   const seen = [];

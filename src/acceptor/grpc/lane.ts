@@ -49,7 +49,7 @@ export class Lane {
     for (let at = 0; at < batch.length; at += SLOTS) {
       const id = batch[at] as number;
       const json = batch[at + 2] as string | Buffer;
-      const bytes = Buffer.byteLength(json);
+      const bytes = typeof json === "string" ? Buffer.byteLength(json) : json.length;
       void serveRequest(batch[at + 1] as string, json, caller, this.dispatcher, bytes).then((reply) =>
         this.answer(id, reply),
       );

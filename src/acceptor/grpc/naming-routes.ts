@@ -9,9 +9,10 @@ import {
 } from "../../operations/discovery.js";
 import { InputError } from "../../operations/input-error.js";
 import { deregisterPersistent, registerPersistent } from "../../operations/instances.js";
+import type { Operation } from "../../operations/operation.js";
 import type { Piece } from "../../wire/frame.js";
 import { encodeServiceInfo, type ServiceInfo, serviceInfoPieces } from "../../wire/hosts.js";
-import type { JsonObject } from "../../wire/json-body.js";
+import { closeObject, type JsonObject } from "../../wire/json-body.js";
 import { ERROR_CODES, SUCCESS_OPENING } from "./replies.js";
 import { type Call, type Refusal, Refused, type Routes } from "./route.js";
 
@@ -42,27 +43,27 @@ function byType<Choice>(request: JsonObject, choices: ReadonlyMap<unknown, Choic
   throw new Refused(handlerRefusal(400, `type must be ${[...choices.keys()].join(" or ")}`));
 }
 
-type Write = (call: Call, request: JsonObject) => Promise<void>;
+type Write = (call: Call, request: JsonObject) => Promise<Piece[]>;
 
-const EPHEMERAL_WRITES = new Map<unknown, Write>([
-  ["registerInstance", (call, request) => call.run(registerInstance, request)],
-  ["deregisterInstance", (call, request) => call.run(deregisterInstances, request)],
+/** The reply repeats the request's `type`. */
+function writeOf<Input>(type: string, operation: Operation<Input, void>): [unknown, Write] {
+  const reply = [closeObject(SUCCESS_OPENING, { type })];
+  const written = (): Piece[] => reply;
+  return [type, (call, request) => call.run(operation, request).then(written)];
+}
+
+const EPHEMERAL_WRITES = new Map([
+  writeOf("registerInstance", registerInstance),
+  writeOf("deregisterInstance", deregisterInstances),
 ]);
-
-const BATCH_WRITES = new Map<unknown, Write>([
-  ["batchRegisterInstance", (call, request) => call.run(registerInstances, request)],
-]);
-
-const PERSISTENT_WRITES = new Map<unknown, Write>([
-  ["registerInstance", (call, request) => call.run(registerPersistent, request)],
-  ["deregisterInstance", (call, request) => call.run(deregisterPersistent, request)],
+const BATCH_WRITES = new Map([writeOf("batchRegisterInstance", registerInstances)]);
+const PERSISTENT_WRITES = new Map([
+  writeOf("registerInstance", registerPersistent),
+  writeOf("deregisterInstance", deregisterPersistent),
 ]);
 
 function write(writes: ReadonlyMap<unknown, Write>, request: JsonObject, call: Call): Promise<object> {
-  const written = byType(request, writes)(call, request);
-  // It is one of the few known types by now, so it needs no escaping.
-  const { type } = request;
-  return written.then(() => [`${SUCCESS_OPENING},"type":"${type}"}`]);
+  return byType(request, writes)(call, request);
 }
 
 function ephemeral(
