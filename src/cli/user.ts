@@ -1,5 +1,6 @@
 import { text } from "node:stream/consumers";
 import { Argument, Command } from "commander";
+import { groupBy } from "../base/groups.js";
 import { type AdminClient, AdminError } from "../client/admin/index.js";
 import type { Permission } from "../model/access.js";
 import { adminOf } from "./admin.js";
@@ -19,9 +20,11 @@ async function list(flags: Flags): Promise<void> {
     access.roles(),
     access.permissions(),
   ]);
+  const rolesOf = groupBy(roles, ({ username }) => username);
+  const granted = groupBy(permissions, ({ role }) => role);
   const users = names.map((username) => {
-    const own = roles.filter((held) => held.username === username).map(({ role }) => role);
-    return { username, roles: own, permissions: permissions.filter(({ role }) => own.includes(role)) };
+    const own = rolesOf.get(username)?.map(({ role }) => role) ?? [];
+    return { username, roles: own, permissions: own.flatMap((role) => granted.get(role) ?? []) };
   });
   printList(flags, users, {
     USER: ({ username }) => username,

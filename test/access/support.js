@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { hashSync } from "bcryptjs";
 import { httpOf } from "../http/support.js";
 import { startTestServer } from "../support/server.js";
 import { suite } from "../support/uvu.js";
@@ -40,6 +41,14 @@ export async function createUser(admin, username, grants = {}) {
   await ok(admin("POST /v1/auth/roles", { username, role: username }));
   for (const [resource, action] of Object.entries(grants))
     await ok(admin("POST /v1/auth/permissions", { role: username, resource, action }));
+}
+
+/** For many users, as it hashes at the least cost. */
+export async function importUser(admin, username, roles) {
+  await ok(
+    admin("POST /v3/muster/user/import", { username, passwordHash: hashSync(passwordOf(username), 4) }),
+  );
+  for (const role of roles) await ok(admin("POST /v1/auth/roles", { username, role }));
 }
 
 /** A suite whose tests share one node with login on. `user` creates one and logs it in. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { AdminClient } from "muster-registry/admin";
-import { ADMIN_PASSWORD, createUser, logIn, passwordOf, WITH_LOGIN } from "../access/support.js";
+import { ADMIN_PASSWORD, createUser, importUser, logIn, passwordOf, WITH_LOGIN } from "../access/support.js";
 import { consoleSuite } from "./browser.js";
 
 const journey = consoleSuite("the console with login", WITH_LOGIN);
@@ -145,6 +145,23 @@ journey("logging in, finding a config and publishing take only the keyboard", as
   await activate("button", "Publish");
   await tab.dialog.waitFor({ state: "detached" });
   assert.equal((await admin.configs.get(configId("keys", "public"))).content, "typed a");
+});
+
+journey("a role with many users shows a few, and leads to the rest", async ({ tab, server }) => {
+  const admin = await logIn(server);
+  for (let at = 0; at < 13; at++) await importUser(admin, `member-${at}`, ["crowd"]);
+  await tab.visit("/access", { tab: "roles", q: "member-12" });
+  await tab.logIn();
+  await tab.row("crowd", "member-12").waitFor();
+  assert.equal(
+    await tab
+      .row("crowd")
+      .getByText(/^member-/)
+      .count(),
+    10,
+  );
+  await tab.click("+3", "link");
+  await tab.control("button", "Delete: member-11").waitFor();
 });
 
 journey.run();

@@ -1,7 +1,11 @@
-/* Fills a node with 100,000 services, 100,000 configs and one service of 10,000 instances, and times the console's lists. */
+/*
+ * Fills a node with 100,000 services, 100,000 configs, one service of 10,000 instances, the history of all that, and
+ * 1,000 each of namespaces, users, roles and permissions. Then it times the console's lists and pages.
+ */
 import { AdminClient } from "muster-registry/admin";
 import { MusterClient } from "muster-registry/client";
-import { httpOf } from "../http/support.js";
+import { inParallel } from "#src/load/waiting.js";
+import { ADMIN_PASSWORD, importUser, logIn, passwordOf } from "../access/support.js";
 import { startProcess } from "../support/process.js";
 import { metric } from "../support/server.js";
 import { launchBrowser, Tab } from "./browser.js";
@@ -9,11 +13,16 @@ import { launchBrowser, Tab } from "./browser.js";
 const COUNT = 100_000;
 const BATCH = 250;
 const INSTANCES = 10_000;
+const ACCOUNTS = 1000;
 const RUNS = 7;
 
-const node = await startProcess({ flags: ["--log-level", "error"] });
-const http = httpOf(node);
-const client = new MusterClient({ servers: node.address, cacheDir: false, timeoutMs: 60_000 });
+const node = await startProcess({
+  flags: ["--log-level", "error", "--auth", "on"],
+  env: { MUSTER_ADMIN_PASSWORD: ADMIN_PASSWORD },
+});
+const http = await logIn(node);
+const options = { username: "nacos", password: ADMIN_PASSWORD, timeoutMs: 60_000 };
+const client = new MusterClient({ servers: node.address, cacheDir: false, ...options });
 const numbers = (from, length) => Array.from({ length }, (_, at) => from + at);
 /** Names arrive in no order, as they do from a fleet. */
 const nameOf = (number) => `app-${(number * 7919) % COUNT}`;
@@ -39,7 +48,14 @@ await client.naming.register(
   numbers(1, INSTANCES).map((port) => ({ ip: "127.0.0.1", port, metadata: { zone: `z${port % 3}` } })),
 );
 
-const { services, configs } = new AdminClient({ address: node.address, timeoutMs: 60_000 });
+const { services, configs, access, namespaces } = new AdminClient({ address: node.address, ...options });
+await inParallel(numbers(0, ACCOUNTS), async (at) => {
+  await namespaces.create(`team-${at}`);
+  await importUser(http, `user-${at}`, [`role-${at}`, "everybody"]);
+  const resource = `public:*:${at % 2 ? "config" : "naming"}/app-${at >> 1}`;
+  await access.addPermission({ role: "everybody", resource, action: "r" });
+});
+
 const first = { namespaceId: "public", pageNo: 1, pageSize: 20 };
 const last = { ...first, pageNo: COUNT / first.pageSize };
 const large = { namespaceId: "public", groupName: "DEFAULT_GROUP", serviceName: "large" };
@@ -80,24 +96,50 @@ for (const [name, list] of Object.entries(lists)) {
 }
 
 const browser = await launchBrowser();
-const tab = await Tab.open(browser, `http://${node.address}/nacos/`);
-await tab.visit("/connect");
-await tab.sees("Connect your first application");
-const views = [
-  ["/services", {}, "app-0"],
-  ["/configs", {}, "app-0"],
-  ["/services/view", { name: "large" }, "127.0.0.1:1"],
-];
-for (const [path, query, text] of views) {
-  const startedMs = performance.now();
-  await tab.visit(path, query);
-  await tab.page.waitForFunction(
-    (wanted) => document.querySelector("tbody")?.textContent.includes(wanted),
-    text,
-  );
-  results[`in the browser, once: ${path}`] = { "median ms": Math.round(performance.now() - startedMs) };
+const PAGES = {
+  nacos: [
+    ["/services", {}, "app-0"],
+    ["/configs", {}, "app-0"],
+    ["/services/view", { name: "large" }, "127.0.0.1:1"],
+    ["/services/view", { name: "large", tab: "timeline" }, "127.0.0.1:"],
+    ["/configs/view", { group: "DEFAULT_GROUP", dataId: "app-0" }, "name=app-0"],
+    ["/namespaces", {}, "team-0"],
+    ["/access", { tab: "users" }, "user-0"],
+    ["/access", { tab: "roles" }, "everybody"],
+    ["/access", { tab: "permissions" }, "app-0"],
+    ["/audit", {}, "permission.add"],
+    ["/cluster", {}, node.address],
+  ],
+  "user-0": [
+    ["/services", {}, "app-0"],
+    ["/configs", {}, "app-0"],
+  ],
+};
+for (const [username, pages] of Object.entries(PAGES)) {
+  const tab = await Tab.open(browser, `http://${node.address}/nacos/`);
   await tab.visit("/connect");
-  await tab.sees("Connect your first application");
+  await tab.logIn(username, username === "nacos" ? ADMIN_PASSWORD : passwordOf(username));
+  const tools = await tab.page.context().newCDPSession(tab.page);
+  await tools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const pageCpuMs = async () =>
+    1000 *
+    (await tools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration").value;
+  for (const [path, query, text] of pages) {
+    await tab.visit("/connect");
+    await tab.sees("Connect your first application");
+    const [cpuBeforeMs, startedMs] = [await pageCpuMs(), performance.now()];
+    await tab.visit(path, query);
+    await tab.page.waitForFunction(
+      (wanted) => document.querySelector("main :is(tbody, .cm-content)")?.textContent.includes(wanted),
+      text,
+    );
+    results[`in the browser, once, as ${username}: ${path} ${query.tab ?? ""}`] = {
+      "median ms": Math.round(performance.now() - startedMs),
+      "page's CPU ms": Math.round((await pageCpuMs()) - cpuBeforeMs),
+    };
+  }
+  tab.assertNoComplaints();
+  await tab.page.context().close();
 }
 console.table(results);
 await Promise.all([browser.close(), client.close()]);

@@ -1,6 +1,7 @@
 import { Button } from "@mantine/core";
 import { IconLock } from "@tabler/icons-react";
 import type { ReactNode } from "react";
+import { groupBy } from "../../base/groups.js";
 import { ADMIN_ROLE } from "../../model/access.js";
 import { admin, SLOW_MS, useLive } from "../shared/api.js";
 import { openDialog } from "../shared/dialogs.js";
@@ -11,12 +12,6 @@ import { common } from "../shared/words.js";
 import { type Accounts, Permissions, Refusals, Roles, Users } from "./lists.js";
 import { words } from "./words.js";
 
-function append(lists: Map<string, string[]>, key: string, item: string): void {
-  const list = lists.get(key) ?? [];
-  list.push(item);
-  lists.set(key, list);
-}
-
 async function fetchAccounts(): Promise<Accounts> {
   const { access } = admin;
   const [users, bindings, permissions] = await Promise.all([
@@ -24,15 +19,13 @@ async function fetchAccounts(): Promise<Accounts> {
     access.roles(),
     access.permissions(),
   ]);
-  const [rolesOf, usersOf] = [new Map<string, string[]>(), new Map<string, string[]>()];
-  for (const { role, username } of bindings) {
-    append(rolesOf, username, role);
-    append(usersOf, role, username);
-  }
+  const byUser = groupBy(bindings, ({ username }) => username);
+  const byRole = groupBy(bindings, ({ role }) => role);
+  const granted = groupBy(permissions, ({ role }) => role);
   // A role keeps its permissions when its last user has gone.
-  const roles = new Set([...usersOf.keys(), ...permissions.map(({ role }) => role)]);
+  const roles = new Set([...byRole.keys(), ...granted.keys()]);
   roles.delete(ADMIN_ROLE);
-  return { users, roles: [...roles].sort(), rolesOf, usersOf, permissions };
+  return { users, roles: [...roles].sort(), byUser, byRole, granted, permissions };
 }
 
 function AccountTabs(): ReactNode {

@@ -21,12 +21,18 @@ import { common } from "../shared/words.js";
 import { GiveRoleDialog, GrantDialog, NewUserDialog } from "./dialogs.js";
 import { words } from "./words.js";
 
+/** A role may have thousands of users. The other tab lists the rest, in pages. */
+const BINDINGS_SHOWN = 10;
+
+type Held = { role: string; username: string };
+
 export interface Accounts {
   users: string[];
   /** Without the administrators' role, which cannot be given or changed. */
   roles: string[];
-  rolesOf: Map<string, string[]>;
-  usersOf: Map<string, string[]>;
+  byUser: Map<string, Held[]>;
+  byRole: Map<string, Held[]>;
+  granted: Map<string, Permission[]>;
   permissions: Permission[];
 }
 
@@ -93,8 +99,37 @@ function Binding({ role, user, label }: { role: string; user: string; label: str
   );
 }
 
-export function Users({ users, roles, rolesOf }: Accounts): ReactNode {
-  const held = (user: string): string[] => rolesOf.get(user) ?? [];
+/** Those that the search has found come first. */
+function Bindings({
+  of,
+  all = [],
+  side,
+}: {
+  of: string;
+  all: Held[] | undefined;
+  side: keyof Held;
+}): ReactNode {
+  const view = useView();
+  const wanted = view.get("q").toLowerCase();
+  const isFound = (held: Held): number => Number(held[side].toLowerCase().includes(wanted));
+  const shown = all.toSorted((a, b) => isFound(b) - isFound(a)).slice(0, BINDINGS_SHOWN);
+  const rest = linkTo("/access", { ns: view.namespace, tab: side === "role" ? "roles" : "users", q: of });
+  return (
+    <Group gap={4}>
+      {shown.map((held) => (
+        <Binding key={held[side]} role={held.role} user={held.username} label={held[side]} />
+      ))}
+      {all.length > shown.length && (
+        <Anchor component={Link} size="sm" to={rest}>
+          +{formatCount(all.length - shown.length)}
+        </Anchor>
+      )}
+    </Group>
+  );
+}
+
+export function Users({ users, roles, byUser }: Accounts): ReactNode {
+  const held = (user: string): string[] => byUser.get(user)?.map(({ role }) => role) ?? [];
   const actions = (user: string): ReactNode => (
     <>
       <RowAction
@@ -125,13 +160,7 @@ export function Users({ users, roles, rolesOf }: Accounts): ReactNode {
           { title: common.user, width: "25%", cell: (user) => user },
           {
             title: words.roles,
-            cell: (user) => (
-              <Group gap={4}>
-                {held(user).map((role) => (
-                  <Binding key={role} role={role} user={user} label={role} />
-                ))}
-              </Group>
-            ),
+            cell: (user) => <Bindings of={user} all={byUser.get(user)} side="role" />,
           },
           { title: common.actions, right: true, cell: actions },
         ]}
@@ -140,10 +169,10 @@ export function Users({ users, roles, rolesOf }: Accounts): ReactNode {
   );
 }
 
-export function Roles({ users, roles, usersOf, permissions }: Accounts): ReactNode {
+export function Roles({ users, roles, byRole, granted }: Accounts): ReactNode {
   const view = useView();
-  const holders = (role: string): string[] => usersOf.get(role) ?? [];
-  const granted = (role: string): ReactNode =>
+  const holders = (role: string): string[] => byRole.get(role)?.map(({ username }) => username) ?? [];
+  const grantCount = (role: string): ReactNode =>
     role === ADMIN_ROLE ? (
       words.everything
     ) : (
@@ -152,7 +181,7 @@ export function Roles({ users, roles, usersOf, permissions }: Accounts): ReactNo
         size="sm"
         to={linkTo("/access", { ns: view.namespace, tab: "permissions", q: role })}
       >
-        {formatCount(permissions.filter((permission) => permission.role === role).length)}
+        {formatCount(granted.get(role)?.length ?? 0)}
       </Anchor>
     );
   const actions = (role: string): ReactNode =>
@@ -178,15 +207,9 @@ export function Roles({ users, roles, usersOf, permissions }: Accounts): ReactNo
           { title: words.role, width: "25%", cell: (role) => role },
           {
             title: words.users,
-            cell: (role) => (
-              <Group gap={4}>
-                {holders(role).map((user) => (
-                  <Binding key={user} role={role} user={user} label={user} />
-                ))}
-              </Group>
-            ),
+            cell: (role) => <Bindings of={role} all={byRole.get(role)} side="username" />,
           },
-          { title: words.permissions, right: true, cell: granted },
+          { title: words.permissions, right: true, cell: grantCount },
           { title: common.actions, width: 120, right: true, cell: actions },
         ]}
       />
