@@ -1,8 +1,8 @@
 import { text } from "node:stream/consumers";
 import { Argument, Command } from "commander";
-import { groupBy } from "../base/groups.js";
 import { type AdminClient, AdminError } from "../client/admin/index.js";
 import type { Permission } from "../model/access.js";
+import { groupBy } from "../model/groups.js";
 import { adminOf } from "./admin.js";
 import { type Flags, printDone, printList, verb } from "./everyday.js";
 

@@ -1,8 +1,8 @@
 import { Button } from "@mantine/core";
 import { IconLock } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import { groupBy } from "../../base/groups.js";
 import { ADMIN_ROLE } from "../../model/access.js";
+import { groupBy } from "../../model/groups.js";
 import { admin, SLOW_MS, useLive } from "../shared/api.js";
 import { openDialog } from "../shared/dialogs.js";
 import { Empty, Loaded, Page, PageTabs } from "../shared/page.js";
