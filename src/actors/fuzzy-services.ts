@@ -1,5 +1,6 @@
-import { type FuzzyName, fuzzyMatcher } from "../model/fuzzy.js";
+import type { FuzzyName } from "../model/fuzzy.js";
 import { parseServiceKey, serviceKey } from "../model/service.js";
+import { wildcardMatcher } from "../model/wildcard.js";
 import type { PostOffice } from "../runtime/post-office.js";
 import { FuzzySource } from "./fuzzy-source.js";
 import type { NamingActor } from "./naming.js";
@@ -10,10 +11,13 @@ export function serveFuzzyServices(office: PostOffice, naming: NamingActor): voi
     office,
     "naming",
     (pattern, limit, reply) => {
-      const matches = fuzzyMatcher(pattern);
+      const { catalog } = naming.core;
+      const { namespace } = pattern;
+      const matches = wildcardMatcher(pattern.name);
       const found: FuzzyName[] = [];
-      for (const service of naming.core.catalog.services(pattern.namespace)) {
-        if (matches(service) && found.push(service) === limit) break;
+      for (const group of catalog.groups(namespace).slice().filter(wildcardMatcher(pattern.group))) {
+        for (const name of catalog.names(namespace, group).slice())
+          if (found.length < limit && matches(name)) found.push({ namespace, group, name });
       }
       reply.ok(found);
     },

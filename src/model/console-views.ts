@@ -1,10 +1,11 @@
 import type { Grant } from "./access-grants.js";
-import type { Page } from "./config.js";
+import type { Page, PageRange } from "./config.js";
 import type { Host } from "./instance.js";
 import type { NodeId } from "./member.js";
 import type { Namespace } from "./namespace.js";
 import type { ServiceDetail } from "./naming-views.js";
-import type { ClusterEdit } from "./service-settings.js";
+import type { ServiceKey } from "./service.js";
+import type { ClusterEdit, ClusterSettings } from "./service-settings.js";
 
 /* What the web console asks that no route of Nacos answers. */
 
@@ -28,7 +29,15 @@ export function hostState({ enabled, healthy }: Host): HostState {
   return healthy ? "serving" : "unhealthy";
 }
 
-export interface ServiceOverview extends Omit<ServiceDetail, "hosts" | "clusters"> {
+export interface HostSearch extends PageRange {
+  service: ServiceKey;
+  /** A part of `ip:port`, or of a `key=value` of the metadata. */
+  search: string;
+  cluster: string | undefined;
+  state: HostState | undefined;
+}
+
+export interface ServiceOverview extends Omit<ServiceDetail, "hostCount" | "clusters"> {
   /** The password of a MySQL check is left out, so a cluster can be sent back as it is. */
   clusters: (ClusterEdit & { hostCount: number })[];
   /** Of all its hosts. */
@@ -36,6 +45,20 @@ export interface ServiceOverview extends Omit<ServiceDetail, "hosts" | "clusters
   reachedProtection: boolean;
   /** Those that were asked for, by address. */
   hosts: Page<Host>;
+}
+
+/** With the passwords of its checks, which no reply may show. */
+export interface FullOverview extends Omit<ServiceOverview, "clusters"> {
+  clusters: (ClusterSettings & { hostCount: number })[];
+}
+
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+/** The shorter first, so that the addresses of a subnet are in the order of their numbers. */
+export function byIp(a: { ip: string }, b: { ip: string }): number {
+  return a.ip.length - b.ip.length || compareText(a.ip, b.ip);
 }
 
 export interface ConfigAudience {

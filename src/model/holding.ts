@@ -96,13 +96,13 @@ export class Holding {
     if (client.isSlow) this.slowSize += sign;
   }
 
-  *clients(): Generator<Client> {
-    for (const bucket of this.buckets) if (bucket) yield* bucket.values();
+  clientsIn(bucket: number): Iterable<Client> {
+    return this.buckets[bucket]?.values() ?? [];
   }
 
   publicationsIn(bucket: number): Publication[] {
     const found: Publication[] = [];
-    for (const client of this.buckets[bucket]?.values() ?? []) {
+    for (const client of this.clientsIn(bucket)) {
       for (const publication of client.publications.values()) found.push(publication);
     }
     return found;

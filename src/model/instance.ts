@@ -31,11 +31,13 @@ export function addressKey({ ip, port, cluster }: InstanceAddress): string {
   return `${ip}#${port}#${cluster}`;
 }
 
+export function sameAddress(a: InstanceAddress, b: InstanceAddress): boolean {
+  return a.port === b.port && a.ip === b.ip && a.cluster === b.cluster;
+}
+
 export function sameInstance(a: Instance, b: Instance): boolean {
   return (
-    a.port === b.port &&
-    a.ip === b.ip &&
-    a.cluster === b.cluster &&
+    sameAddress(a, b) &&
     a.weight === b.weight &&
     a.healthy === b.healthy &&
     a.enabled === b.enabled &&

@@ -55,7 +55,9 @@ export class Connections {
       client.ownState = "grace";
       // Peers are not told client by client: they put all of a stopped node's clients in grace.
       if (reason === "server-stopping") return;
-      for (const held of client.publications.values()) this.naming.amend(held, held.instances, "replaced");
+      this.naming.chores.start(client.publications.values(), (held) =>
+        this.naming.amend(held, held.instances, "replaced"),
+      );
     } else {
       this.remove(clientId, reason);
     }
@@ -74,6 +76,6 @@ export class Connections {
 
   private remove(clientId: string, reason: RemovalReason): void {
     const publications = this.naming.own.client(clientId)?.publications.values();
-    for (const held of publications ?? []) this.naming.amend(held, [], reason);
+    if (publications) this.naming.chores.start(publications, (held) => this.naming.amend(held, [], reason));
   }
 }

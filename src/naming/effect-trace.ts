@@ -1,10 +1,10 @@
 import type { ClientKind } from "../model/client.js";
 import type { Holding, Service } from "../model/holding.js";
-import { addressKey, type Instance, sameInstance } from "../model/instance.js";
+import { type Instance, sameInstance } from "../model/instance.js";
 import { parseServiceKey, type ServiceName } from "../model/service.js";
 import type { Requester, Source, Trace } from "../model/trace.js";
 import type { Effect } from "./registry.js";
-import { publishersOf } from "./rivals.js";
+import { instancesAt, publishersOf } from "./rivals.js";
 
 const names = new WeakMap<Service, ServiceName>();
 
@@ -23,19 +23,9 @@ function sourceOf({ publication: { client, sequence, reason } }: Effect, own: Ho
   return client.holding === own || sequence < 0 || reason === "repaired" ? "here" : "peer";
 }
 
-type Index = Map<string, Instance> | undefined;
-
-/** Only batches are worth an index. Nearly every effect has at most one instance on each side. */
-function byAddress(instances: readonly Instance[], sought: readonly Instance[]): Index {
-  if (instances.length < 2 || sought.length < 2) return undefined;
-  return new Map(instances.map((one) => [addressKey(one), one]));
-}
-
-function find(instances: readonly Instance[], index: Index, sought: Instance): Instance | undefined {
-  if (index) return index.get(addressKey(sought));
-  return instances.find(
-    ({ ip, port, cluster }) => port === sought.port && ip === sought.ip && cluster === sought.cluster,
-  );
+/** Among the instances of a publication, be it as it is or as it was. */
+function find(instances: readonly Instance[], sought: Instance): Instance | undefined {
+  return instancesAt({ instances }, sought).findLast(({ cluster }) => cluster === sought.cluster);
 }
 
 /** Tells an effect instance by instance. A new weight or new metadata counts as registering. */
@@ -47,11 +37,9 @@ export function traceEffect(trace: Trace, effect: Effect, own: Holding, caller: 
   const kind = client.kind as ClientKind;
   const owner = holding.owner.node;
   const source = sourceOf(effect, own);
-  const previous = byAddress(before, after);
-  const remaining = byAddress(after, before);
 
   for (const instance of before) {
-    if (find(after, remaining, instance)) continue;
+    if (find(after, instance)) continue;
     const { ip, port, cluster } = instance;
     trace.emit({
       type: "deregister",
@@ -71,7 +59,7 @@ export function traceEffect(trace: Trace, effect: Effect, own: Holding, caller: 
     });
   }
   for (const instance of after) {
-    const was = find(before, previous, instance);
+    const was = find(before, instance);
     const { ip, port, cluster, healthy } = instance;
     if (!was || !sameInstance(was.healthy === healthy ? was : { ...was, healthy }, instance))
       trace.emit({ type: "register", service, clientId, ip, port, cluster, kind, owner, source, caller });

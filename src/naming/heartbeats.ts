@@ -2,7 +2,7 @@ import { SLOW_RETURN_MS } from "../model/client.js";
 import type { Holding, Publication } from "../model/holding.js";
 import { beatTimings, DEFAULT_BEAT_TIMINGS, DEFAULT_CLUSTER, type Instance } from "../model/instance.js";
 import type { ServiceKey } from "../model/service.js";
-import { Leases } from "./leases.js";
+import { type Lease, Leases } from "./leases.js";
 import type { Naming } from "./naming.js";
 import { type Endpoint, endpointOf, isBuried, publishersOf, sameEndpoint } from "./rivals.js";
 
@@ -103,22 +103,25 @@ export class Heartbeats {
   }
 
   tick(): void {
-    for (const { lease, verdict } of this.leases.tick()) {
-      const { publication } = lease;
-      const [instance] = publication.instances;
-      if (!instance) continue;
-      const heirs =
-        publication.client.kind === "heartbeat"
-          ? this.copiesOf(publication.service.key, instance, publication).filter(
-              (copy) => copy.client.state === "live" && instanceOf(copy).healthy,
-            )
-          : [];
-      const isSure = heirs.some(({ client }) => client.holding.silentMs < DOUBTED_AFTER_MS);
-      if (!isSure && heirs.some((heir) => this.standIn(publication, heir))) continue;
-      if (heirs.length > 0) this.naming.amend(publication, [], "superseded");
-      else if (verdict === "expired") this.naming.amend(publication, [], "silent");
-      else if (instance.healthy) this.naming.amend(publication, [{ ...instance, healthy: false }], "silent");
-    }
+    this.naming.chores.start(this.leases.tick(), (lease) => this.review(lease));
+  }
+
+  private review(lease: Lease): void {
+    const verdict = this.leases.judge(lease);
+    const { publication } = lease;
+    const [instance] = publication.instances;
+    if (verdict === "healthy" || !instance) return;
+    const heirs =
+      publication.client.kind === "heartbeat"
+        ? this.copiesOf(publication.service.key, instance, publication).filter(
+            (copy) => copy.client.state === "live" && instanceOf(copy).healthy,
+          )
+        : [];
+    const isSure = heirs.some(({ client }) => client.holding.silentMs < DOUBTED_AFTER_MS);
+    if (!isSure && heirs.some((heir) => this.standIn(publication, heir))) return;
+    if (heirs.length > 0) this.naming.amend(publication, [], "superseded");
+    else if (verdict === "expired") this.naming.amend(publication, [], "silent");
+    else if (instance.healthy) this.naming.amend(publication, [{ ...instance, healthy: false }], "silent");
   }
 
   private adopt(publication: Publication): void {

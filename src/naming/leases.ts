@@ -9,11 +9,6 @@ export interface Lease {
   dueTick: number;
 }
 
-export interface Lapse {
-  lease: Lease;
-  verdict: "unhealthy" | "expired";
-}
-
 /** One more than the time holds, as the tick of the last beat may have been nearly over. */
 export const ticksIn = (durationMs: number): number => Math.ceil(durationMs / TICK_MS) + 1;
 
@@ -44,27 +39,29 @@ export class Leases {
     const lease = this.leases.get(publication);
     if (!lease) return;
     this.leases.delete(publication);
-    const others = this.due.get(lease.dueTick);
-    if (others?.delete(lease) && others.size === 0) this.due.delete(lease.dueTick);
+    this.unschedule(lease);
+  }
+
+  /** Gives those that are to be judged. May be read slowly: one that ends or starts afresh meanwhile is left out. */
+  tick(): Iterable<Lease> {
+    return this.due.get(++this.now) ?? [];
   }
 
   /** After "unhealthy", a lease is not looked at until it would expire: `start` it again when it recovers. */
-  tick(): Lapse[] {
-    const due = this.due.get(++this.now);
-    this.due.delete(this.now);
-    const lapses: Lapse[] = [];
-    for (const lease of due ?? []) {
-      const silentTicks = this.now - lease.lastBeatTick;
-      if (silentTicks >= ticksIn(lease.timings.deleteAfterMs)) {
-        this.end(lease.publication);
-        lapses.push({ lease, verdict: "expired" });
-        continue;
-      }
-      if (silentTicks >= ticksIn(lease.timings.unhealthyAfterMs))
-        lapses.push({ lease, verdict: "unhealthy" });
-      this.lookAgain(lease);
+  judge(lease: Lease): "healthy" | "unhealthy" | "expired" {
+    const silentTicks = this.now - lease.lastBeatTick;
+    if (silentTicks >= ticksIn(lease.timings.deleteAfterMs)) {
+      this.end(lease.publication);
+      return "expired";
     }
-    return lapses;
+    this.unschedule(lease);
+    this.lookAgain(lease);
+    return silentTicks >= ticksIn(lease.timings.unhealthyAfterMs) ? "unhealthy" : "healthy";
+  }
+
+  private unschedule(lease: Lease): void {
+    const others = this.due.get(lease.dueTick);
+    if (others?.delete(lease) && others.size === 0) this.due.delete(lease.dueTick);
   }
 
   private lookAgain(lease: Lease): void {

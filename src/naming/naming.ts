@@ -10,10 +10,10 @@ import { Catalog } from "./catalog.js";
 import { Connections } from "./connections.js";
 import { footprintOf } from "./footprint.js";
 import { Heartbeats } from "./heartbeats.js";
-import { hostsOf, type SelectedHosts, select } from "./hosts.js";
+import { hostsAt, hostsOf, type SelectedHosts, select } from "./hosts.js";
 import { NamingMachine } from "./machine.js";
 import { type Effect, Registry, sameInstances } from "./registry.js";
-import { endpointOf, isBuried, near, publishersOf } from "./rivals.js";
+import { type Endpoint, endpointOf, instancesAt, isBuried, near, publishersOf } from "./rivals.js";
 
 export interface NamingListener {
   /** A publication has changed, be it this node's, a copy or a tombstone. */
@@ -103,15 +103,17 @@ export class Naming implements Holdings {
     return hostsOf(services.get(key), this.machine.services.get(key), graves.get(key));
   }
 
+  hostsAt(key: ServiceKey, endpoint: Endpoint): Host[] {
+    const { services, graves } = this.registry;
+    return hostsAt(services.get(key), this.machine.services.get(key), graves.get(key), endpoint);
+  }
+
   select(key: ServiceKey, selection: Selection): SelectedHosts {
     return select(this.hosts(key), selection, this.machine.services.get(key)?.settings?.protectThreshold);
   }
 
   dropServicesEmptyFor(durationMs: number): void {
-    for (const [key, sinceMs] of this.emptySinceMs) {
-      if (this.clock.monotonicMs() - sinceMs < durationMs) return;
-      this.dropIfEmpty(key);
-    }
+    this.chores.start(this.emptySince(this.clock.monotonicMs() - durationMs), (key) => this.dropIfEmpty(key));
   }
 
   /**
@@ -226,7 +228,13 @@ export class Naming implements Holdings {
     const isNamed = (instance: Instance): boolean => endpoints.has(endpointOf(instance));
     for (const rival of rivals) {
       const { id, kind, state, holding } = rival.client;
-      if (rival.atMs > atMs || !rival.instances.some(isNamed)) continue;
+      if (rival.atMs > atMs) continue;
+      // Either side may be a large batch, so the shorter is the one that is walked.
+      const overlaps =
+        named.length < rival.instances.length
+          ? named.some((one) => isNamed(one) && instancesAt(rival, one).length > 0)
+          : rival.instances.some(isNamed);
+      if (!overlaps) continue;
       if (holding.vanished || (holding === this.own && state === "grace" && word === "withdrawn"))
         this.drop(rival, isNamed, "superseded");
       else if (holding === this.own && kind === "connection" && state === "live") this.listener.doubted(id);
@@ -265,6 +273,13 @@ export class Naming implements Holdings {
       atMs: this.time.nowMs(),
       reason: instances.length === 0 ? "deregistered" : "replaced",
     });
+  }
+
+  private *emptySince(latestMs: number): Generator<ServiceKey> {
+    for (const [key, sinceMs] of this.emptySinceMs) {
+      if (sinceMs > latestMs) return;
+      yield key;
+    }
   }
 
   private dropIfEmpty(key: ServiceKey): void {

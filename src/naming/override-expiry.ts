@@ -1,6 +1,8 @@
-import { addressKey } from "../model/instance.js";
+import type { Service } from "../model/holding.js";
+import type { InstanceAddress } from "../model/instance.js";
 import type { Override, OverrideVersion } from "../model/service-settings.js";
 import type { Naming } from "./naming.js";
+import { instancesAt, near } from "./rivals.js";
 
 const DAY_MS = 86_400_000;
 const MOST_PER_COMMAND = 1000;
@@ -9,6 +11,12 @@ interface Absence {
   lastedMs: number;
   /** The latest part of that during which every member was in reach. */
   certainMs: number;
+}
+
+function isPublished(service: Service | undefined, address: InstanceAddress): boolean {
+  return near(service, [address]).some((publication) =>
+    instancesAt(publication, address).some(({ cluster }) => cluster === address.cluster),
+  );
 }
 
 /** Run by the leader: finds the overrides whose instances are gone. A new leader starts counting afresh. */
@@ -30,11 +38,8 @@ export class OverrideExpiry {
     const absences = new Map<Override, Absence>();
     const expired: OverrideVersion[] = [];
     for (const [service, { overrides }] of this.naming.machine.services) {
-      if (overrides.size === 0) continue;
-      const publications = this.naming.registry.services.get(service)?.publications ?? [];
-      const present = new Set([...publications].flatMap(({ instances }) => instances.map(addressKey)));
-      for (const [address, override] of overrides) {
-        if (present.has(address)) continue;
+      for (const override of overrides.values()) {
+        if (isPublished(this.naming.registry.services.get(service), override)) continue;
         const before = this.absences.get(override);
         const lastedMs = before ? before.lastedMs + elapsedMs : 0;
         const certainMs = before && seesEveryMember ? before.certainMs + elapsedMs : 0;

@@ -35,17 +35,14 @@ class Clients {
     return client?.kind === "tombstone" ? undefined : (client as Client | undefined);
   }
 
-  *values(): Generator<Client> {
+  /** An id is in the same bucket whichever owner has it. */
+  inBucket(bucket: number): Iterable<Client> {
+    const byId = new Map<string, Client>();
     for (const holding of this.holdings()) {
-      for (const client of holding.clients()) {
-        if (client.kind === "heartbeat" ? this.get(client.id) === client : client.kind !== "tombstone")
-          yield client as Client;
-      }
+      for (const client of holding.clientsIn(bucket))
+        if (client.kind !== "tombstone") byId.set(client.id, client as Client);
     }
-  }
-
-  *keys(): Generator<string> {
-    for (const { id } of this.values()) yield id;
+    return byId.values();
   }
 }
 
@@ -118,6 +115,11 @@ export class Registry {
     const client = holding?.client(clientId);
     const service = client && this.tableOf(client.kind).get(key);
     return service && client.publications.get(service);
+  }
+
+  /** About how many hosts a service has, without working them out. */
+  sizeOf(key: ServiceKey): number {
+    return this.services.get(key)?.byEndpoint.size ?? 0;
   }
 
   /** Gives a service a new revision for a change outside its publications, making it if need be. */

@@ -12,8 +12,10 @@ export interface Endpoint {
 const NONE: readonly never[] = [];
 /** Small enough for V8 to keep a map's key inline. */
 const SLOT_MASK = 2 ** 30 - 1;
+const LONGEST_SCAN = 32;
 
-const slotOf = ({ ip, port }: Endpoint): number => (hashText(ip) + Math.imul(port, 0x9e3779b1)) & SLOT_MASK;
+export const slotOf = ({ ip, port }: Endpoint): number =>
+  (hashText(ip) + Math.imul(port, 0x9e3779b1)) & SLOT_MASK;
 
 export function endpointOf({ ip, port }: Endpoint): string {
   return `${ip}:${port}`;
@@ -69,14 +71,33 @@ export function near(
   return found ? [...found] : NONE;
 }
 
+/** Made when a large batch is first searched. A list of instances is replaced and never changed. */
+const batchIndexes = new WeakMap<readonly Instance[], Map<number, Instance[]>>();
+
+function inSlot(batch: readonly Instance[], slot: number): readonly Instance[] {
+  let bySlot = batchIndexes.get(batch);
+  if (!bySlot) {
+    bySlot = new Map();
+    for (const instance of batch) {
+      const own = slotOf(instance);
+      if (!bySlot.get(own)?.push(instance)) bySlot.set(own, [instance]);
+    }
+    batchIndexes.set(batch, bySlot);
+  }
+  return bySlot.get(slot) ?? NONE;
+}
+
+export function instancesAt({ instances }: Pick<Publication, "instances">, endpoint: Endpoint): Instance[] {
+  const candidates = instances.length > LONGEST_SCAN ? inSlot(instances, slotOf(endpoint)) : instances;
+  return candidates.filter((instance) => sameEndpoint(instance, endpoint));
+}
+
 export function publishersOf(
   service: Service | undefined,
   endpoint: Endpoint,
   except?: Publication,
 ): Publication[] {
-  return near(service, [endpoint], except).filter(({ instances }) =>
-    instances.some((instance) => sameEndpoint(instance, endpoint)),
-  );
+  return near(service, [endpoint], except).filter((one) => instancesAt(one, endpoint).length > 0);
 }
 
 /** A tombstone hides what no open connection stands behind, unless that was registered after it. */

@@ -1,12 +1,13 @@
 import { allowsOf } from "../model/access-grants.js";
 import type { ServiceMatches, ServiceSearch } from "../model/naming-views.js";
-import { type ServiceName, serviceKey } from "../model/service.js";
+import { type ServiceKey, serviceKey } from "../model/service.js";
 import { wildcardMatcher } from "../model/wildcard.js";
 import type { Naming } from "./naming.js";
 
-/** A few milliseconds of the state thread, if only names are looked at and if instances are too. */
-const NAMES_PER_STRETCH = 10_000;
-const SERVICES_PER_STRETCH = 2000;
+/** A few milliseconds of the state thread, in units of one look at a name. */
+const WORK_PER_STRETCH = 10_000;
+const WORK_PER_GROUP = 5;
+const WORK_PER_SERVICE = 5;
 
 /**
  * Nacos takes a regular expression, with which a caller could stall a thread. This reads what people
@@ -20,8 +21,7 @@ function searchMatcher(pattern: string): (name: string) => boolean {
   return wildcardMatcher(`${pattern.startsWith("^") ? "" : "*"}${inner}${pattern.endsWith("$") ? "" : "*"}`);
 }
 
-function isHaving(naming: Naming, service: ServiceName, having: ServiceSearch["having"]): boolean {
-  const key = serviceKey(service);
+function isHaving(naming: Naming, key: ServiceKey, having: ServiceSearch["having"]): boolean {
   const publications = naming.registry.services.get(key)?.publications;
   if (having === "instances") return !!publications?.size;
   for (const { instances } of publications ?? []) {
@@ -33,24 +33,43 @@ function isHaving(naming: Naming, service: ServiceName, having: ServiceSearch["h
 
 /** Searches one stretch of a namespace's services, in order of group and name. */
 export function searchStretch(naming: Naming, search: ServiceSearch): ServiceMatches {
-  const { namespace, having, grants, from, offset, limit } = search;
+  const { namespace, having, grants, exactName, from, offset, limit } = search;
   const groupMatches = searchMatcher(search.group);
-  const nameMatches = searchMatcher(search.name);
+  const nameMatches = exactName ? (name: string): boolean => name === exactName : searchMatcher(search.name);
+  const takesAll = !(search.name || exactName || having || grants);
   const allows = allowsOf(grants);
   const found: ServiceMatches = { count: 0, items: [], next: undefined };
-  const end = from + (having ? SERVICES_PER_STRETCH : NAMES_PER_STRETCH);
-  let start = 0;
-  for (const group of naming.catalog.groups(namespace).filter(groupMatches)) {
+  let work = 0;
+  for (const group of naming.catalog.groups(namespace).from(from.group)) {
+    const first = group === from.group ? from.name : "";
+    if (work >= WORK_PER_STRETCH) return { ...found, next: { group, name: first } };
+    work += WORK_PER_GROUP;
+    if (!groupMatches(group)) continue;
     const names = naming.catalog.names(namespace, group);
-    for (const name of names.slice(Math.max(0, from - start), end - start)) {
-      if (!nameMatches(name)) continue;
-      if (grants && !allows({ action: "read", resource: { kind: "naming", namespace, group, name } }))
-        continue;
-      if (having && !isHaving(naming, { namespace, group, name }, having)) continue;
-      if (found.count++ >= offset && found.items.length < limit) found.items.push({ namespace, group, name });
+    if (takesAll) {
+      // Names off the page are counted unseen, or reading every page would cost the square of their number.
+      const rank = names.rankOf(first);
+      const start = rank + Math.max(0, offset - found.count);
+      const room = limit - found.items.length;
+      const taken = names.slice(start, start + Math.min(room, WORK_PER_STRETCH / WORK_PER_SERVICE));
+      for (const name of taken) found.items.push({ namespace, group, name });
+      work += taken.length * WORK_PER_SERVICE;
+      const end = start + taken.length;
+      const [name] = taken.length < room ? names.slice(end, end + 1) : [];
+      found.count += (name === undefined ? names.length : end) - rank;
+      if (name !== undefined) return { ...found, next: { group, name } };
+      continue;
     }
-    start += names.length;
-    if (start > end) return { ...found, next: end };
+    for (const name of names.from(first)) {
+      if (work++ >= WORK_PER_STRETCH) return { ...found, next: { group, name } };
+      if (!nameMatches(name)) continue;
+      const service = { namespace, group, name };
+      if (grants || having) work += WORK_PER_SERVICE;
+      if (grants && !allows({ action: "read", resource: { kind: "naming", ...service } })) continue;
+      if (having === "unhealthy") work += naming.registry.sizeOf(serviceKey(service));
+      if (having && !isHaving(naming, serviceKey(service), having)) continue;
+      if (found.count++ >= offset && found.items.length < limit) found.items.push(service);
+    }
   }
   return found;
 }

@@ -1,7 +1,14 @@
 import { z } from "zod";
 import { quote, ServerError } from "../base/errors.js";
 import { INSPECT } from "../model/access.js";
-import type { Subscriber, SubscriberFilter } from "../model/naming-views.js";
+import type { ClientKind } from "../model/client.js";
+import type {
+  NamingTotals,
+  Registration,
+  Stretch,
+  Subscriber,
+  SubscriberFilter,
+} from "../model/naming-views.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
 import { nothing, text } from "./fields.js";
 import { keyOf, onService, serviceFields } from "./naming-fields.js";
@@ -22,6 +29,14 @@ const CLIENT_IDS: NodeQuestion<null, string[]> = {
   answer: async (_nothing, services) =>
     (await askAcceptors(services, (acceptor) => acceptor.ask("clientIds", undefined))).flat(),
 };
+
+async function* partsOf<Part>(ask: (from: number) => Promise<Stretch<Part>>): AsyncGenerator<Part> {
+  for (let from: number | undefined = 0; from !== undefined; ) {
+    const stretch: Stretch<Part> = await ask(from);
+    yield stretch.part;
+    from = stretch.next;
+  }
+}
 
 export const CLIENT_QUESTIONS: NodeQuestion[] = [SUBSCRIBERS, CLIENT_IDS];
 
@@ -48,9 +63,12 @@ export const listClientIds = operation({
   input: nothing,
   claims: () => [INSPECT],
   async handle(_input, _caller, services) {
-    const publishing = await services.office.mailbox(NAMING_VIEWS).ask("clientIds", undefined);
-    const connected = await gather(services, CLIENT_IDS, null);
-    return [...new Set([...publishing, ...connected])];
+    const views = services.office.mailbox(NAMING_VIEWS);
+    const ids = new Set<string>();
+    for await (const part of partsOf((from) => views.ask("clientIds", from)))
+      for (const id of part) ids.add(id);
+    for (const id of await gather(services, CLIENT_IDS, null)) ids.add(id);
+    return ids;
   },
 });
 
@@ -67,13 +85,32 @@ export const describeClient = operation({
   },
 });
 
+export const listRegistrations = operation({
+  name: "client.registrations",
+  input: z.object({ clientId: text(256) }),
+  claims: () => [INSPECT],
+  async handle({ clientId }, _caller, { office }) {
+    const views = office.mailbox(NAMING_VIEWS);
+    const registrations: Registration[] = [];
+    for await (const part of partsOf((from) => views.ask("registrations", { clientId, from })))
+      for (const registration of part) registrations.push(registration);
+    return registrations;
+  },
+});
+
 /** Public, as the same counts are among the metrics. */
 export const readNamingTotals = operation({
   name: "naming.totals",
   input: nothing,
   claims: "public",
   async handle(_input, _caller, services) {
-    const totals = await services.office.mailbox(NAMING_VIEWS).ask("totals", undefined);
+    const views = services.office.mailbox(NAMING_VIEWS);
+    const clients = { connection: 0, heartbeat: 0, persistent: 0 };
+    let totals: NamingTotals = { services: 0, instances: 0, clients };
+    for await (const part of partsOf((from) => views.ask("totals", from))) {
+      for (const kind of Object.keys(clients) as ClientKind[]) clients[kind] += part.clients[kind];
+      totals = { ...part, clients };
+    }
     const counts = await askAcceptors(services, (acceptor) => acceptor.ask("subscriptionCount", undefined));
     return { ...totals, subscriptions: counts.reduce((sum, count) => sum + count, 0) };
   },

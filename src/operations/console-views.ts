@@ -2,15 +2,15 @@ import { z } from "zod";
 import { INSPECT, listing, type ResourceKind } from "../model/access.js";
 import { configKey, type Page } from "../model/config.js";
 import {
+  byIp,
   type ConfigAudience,
+  compareText,
   HOST_STATES,
-  hostState,
   type Identity,
   type NamespaceOverview,
   type NodeFigures,
   type ServiceOverview,
 } from "../model/console-views.js";
-import type { Host } from "../model/instance.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
 import type { Principal } from "./access-directory.js";
 import { CONFIG_LISTENERS } from "./config-catalog.js";
@@ -19,8 +19,8 @@ import { currentConfigs, describeAll } from "./config-state.js";
 import { nothing, text, unsetAs } from "./fields.js";
 import { withoutPassword } from "./health-checks.js";
 import { metricsByThread } from "./monitoring.js";
-import { onService, serviceFields } from "./naming-fields.js";
-import { currentService } from "./naming-log.js";
+import { keyOf, onService, serviceFields } from "./naming-fields.js";
+import { currentView } from "./naming-views.js";
 import { gather, type NodeQuestion } from "./node-questions.js";
 import { operation } from "./operation.js";
 
@@ -29,15 +29,6 @@ import { operation } from "./operation.js";
 function pageFrom<Item>(all: Item[], request: { pageNo: number; pageSize: number }): Page<Item> {
   const { offset, limit } = rangeOf(request);
   return { totalCount: all.length, items: all.slice(offset, offset + limit) };
-}
-
-function compare(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
-}
-
-/** The shorter first, so that the addresses of a subnet are in the order of their numbers. */
-function byIp(a: { ip: string }, b: { ip: string }): number {
-  return a.ip.length - b.ip.length || compare(a.ip, b.ip);
 }
 
 export const identifyCaller = operation({
@@ -91,35 +82,11 @@ export const surveyService = operation({
   }),
   claims: onService("read"),
   async handle(input, _caller, services): Promise<ServiceOverview> {
-    const { search, clusterName, state } = input;
-    const { hosts, clusters, ...service } = await currentService(services, input);
-    const [summary] = await services.office.mailbox(NAMING_VIEWS).ask("summaries", [service]);
-    const counts = { serving: 0, unhealthy: 0, disabled: 0 };
-    const sizes = new Map<string, number>();
-    for (const host of hosts) {
-      counts[hostState(host)]++;
-      sizes.set(host.cluster, (sizes.get(host.cluster) ?? 0) + 1);
-    }
-    // Metadata is shown as `key=value`, and people search for what they see.
-    const inMetadata = search.replace("=", '":"');
-    const isWanted = (host: Host): boolean =>
-      (!clusterName || host.cluster === clusterName) &&
-      (!state || hostState(host) === state) &&
-      (`${host.ip}:${host.port}`.includes(search) || host.metadataJson.includes(inMetadata));
-    const wanted = hosts
-      .filter(isWanted)
-      .sort((a, b) => byIp(a, b) || a.port - b.port || compare(a.cluster, b.cluster));
-    return {
-      ...service,
-      clusters: clusters.map((one) => ({
-        ...one,
-        checker: withoutPassword(one.checker),
-        hostCount: sizes.get(one.name) ?? 0,
-      })),
-      counts,
-      reachedProtection: summary?.reachedProtection ?? false,
-      hosts: pageFrom(wanted, input),
-    };
+    const { search, clusterName: cluster, state } = input;
+    const query = { service: keyOf(input), search, cluster, state, ...rangeOf(input) };
+    const overview = await currentView(services, query.service, (views) => views.ask("overview", query));
+    const clusters = overview.clusters.map((one) => ({ ...one, checker: withoutPassword(one.checker) }));
+    return { ...overview, clusters };
   },
 });
 
@@ -140,7 +107,7 @@ export const surveyAudience = operation({
     const holdsMain = ({ md5 }: { md5: string }): number => Number(md5 === mainMd5);
     listeners.sort(
       (a, b) =>
-        holdsMain(a) - holdsMain(b) || byIp(a, b) || compare(a.connectionId ?? "", b.connectionId ?? ""),
+        holdsMain(a) - holdsMain(b) || byIp(a, b) || compareText(a.connectionId ?? "", b.connectionId ?? ""),
     );
     return { mainMd5, grayMd5s, byMd5: [...byMd5], listeners: pageFrom(listeners, input) };
   },

@@ -17,6 +17,7 @@ import {
   serviceFields,
   serviceOf,
 } from "./naming-fields.js";
+import { findServices } from "./naming-views.js";
 import { operation } from "./operation.js";
 import type { Services } from "./services.js";
 
@@ -110,13 +111,13 @@ export const listServiceNames = operation({
     pageSize: pageField,
   }),
   claims: ({ namespace }) => [listing("naming", namespace)],
-  async handle({ namespace, groupName: group, pageNo, pageSize }, _caller, { naming }, allows) {
+  async handle({ namespace, groupName: group, pageNo, pageSize }, _caller, services, allows) {
     const limit = Math.max(0, pageSize);
     const offset = Math.max(0, pageNo - 1) * limit;
-    const mayRead = (name: string): boolean => allows(serviceClaim("read", { namespace, group, name }));
-    if (mayRead("*")) return naming.ask("serviceNames", { namespace, group, offset, limit });
-    const all = await naming.ask("serviceNames", { namespace, group, offset: 0, limit: INT32_MAX });
-    const names = all.names.filter(mayRead);
-    return { count: names.length, names: names.slice(offset, offset + limit) };
+    if (allows(serviceClaim("read", { namespace, group, name: "*" })))
+      return services.naming.ask("serviceNames", { namespace, group, offset, limit });
+    const search = { namespace, group: `^${group}$`, name: "", having: undefined, grants: allows.grants };
+    const { totalCount, items } = await findServices(services, { ...search, offset, limit });
+    return { count: totalCount, names: items.map(({ name }) => name) };
   },
 });

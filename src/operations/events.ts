@@ -127,8 +127,8 @@ export const explainInstance = operation({
   async handle(input, _caller, services): Promise<InstanceStory> {
     const { ip, port } = input;
     const service = serviceOf(input);
-    const detail = await services.office.mailbox(NAMING_VIEWS).ask("detail", keyOf(input));
-    const state = stateOf(detail?.hosts.filter((host) => host.ip === ip && host.port === port) ?? []);
+    const endpoint = { service: keyOf(input), ip, port };
+    const state = stateOf(await services.office.mailbox(NAMING_VIEWS).ask("hostsAt", endpoint));
     const read = await openHistory(services);
     const page = await latest(read, {
       namespace: service.namespace,

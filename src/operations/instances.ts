@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { ServerError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
-import { addressKey, beatTimings, type Host, type InstanceAddress } from "../model/instance.js";
+import { beatTimings, type Host, type InstanceAddress } from "../model/instance.js";
+import type { HostAddress } from "../model/naming-views.js";
 import type { OverrideEdit } from "../model/service-settings.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
 import { requesterOf } from "./caller.js";
@@ -10,6 +11,7 @@ import { listOf } from "./fields.js";
 import { checkProbeable } from "./health-checks.js";
 import { addressFields, instance, keyOf, metadata, onService, serviceFields } from "./naming-fields.js";
 import { commit, currentService, refusal } from "./naming-log.js";
+import { currentView } from "./naming-views.js";
 import { operation } from "./operation.js";
 import { validate } from "./validate.js";
 
@@ -106,9 +108,9 @@ export const findInstance = operation({
   input: withAddress,
   claims: onService("read"),
   async handle(input, _caller, { office }): Promise<Host | undefined> {
-    const wanted = addressKey(input.instance);
-    const service = await office.mailbox(NAMING_VIEWS).ask("detail", keyOf(input));
-    return service?.hosts.find((host) => addressKey(host) === wanted);
+    const { ip, port, cluster } = input.instance;
+    const hosts = await office.mailbox(NAMING_VIEWS).ask("hostsAt", { service: keyOf(input), ip, port });
+    return hosts.find((host) => host.cluster === cluster);
   },
 });
 
@@ -123,11 +125,9 @@ export const overrideInstances = operation({
     metadata: z.object({ mode: z.enum(["replace", "merge", "remove"]), json: metadata }).optional(),
   }),
   claims: onService("write"),
-  async handle(input, _caller, services): Promise<Host[]> {
-    const wanted = input.instances && new Set(input.instances.map(addressKey));
-    const hosts = (await currentService(services, input)).hosts.filter(
-      (host) => wanted?.has(addressKey(host)) ?? true,
-    );
+  async handle(input, _caller, services): Promise<HostAddress[]> {
+    const query = { service: keyOf(input), among: input.instances };
+    const hosts = await currentView(services, query.service, (views) => views.ask("hostAddresses", query));
     if (hosts.length === 0) return hosts;
     const edit: OverrideEdit = { weight: input.weight, enabled: input.enabled, metadata: input.metadata };
     const addresses = hosts.map(({ ip, port, cluster }) => ({ ip, port, cluster }));

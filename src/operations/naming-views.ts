@@ -1,27 +1,34 @@
 import { z } from "zod";
+import { ServerError } from "../base/errors.js";
 import { listing } from "../model/access.js";
 import type { Page } from "../model/config.js";
-import type { ServiceDetail, ServiceMatches, ServiceSearch, ServiceSummary } from "../model/naming-views.js";
-import { type ServiceName, serviceKey } from "../model/service.js";
-import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
+import type {
+  ServiceMatches,
+  ServiceSearch,
+  ServiceSummary,
+  ServiceWithHosts,
+} from "../model/naming-views.js";
+import { groupedName, type ServiceKey, type ServiceName } from "../model/service.js";
+import type { Mailbox } from "../runtime/mailbox.js";
+import { NAMING_VIEWS, type NamingViewsProtocol } from "../runtime/protocols/naming.js";
 import { rangeOf } from "./config-fields.js";
 import { flag, namespaceId, plainName, text, unsetAs, wholeNumber } from "./fields.js";
-import { serviceClaim } from "./naming-fields.js";
+import { keyOf, onService, serviceClaim, serviceFields } from "./naming-fields.js";
 import { type Operation, operation } from "./operation.js";
 import type { Services } from "./services.js";
 
 /* What operators and monitoring ask about many services at once. */
 
 /** Few enough that the state thread is soon free for other work. */
-const SERVICES_PER_TURN = 100;
+const SERVICES_PER_TURN = 200;
 
 /** A stretch at a time, so that neither the state thread nor this one is held for long. */
-async function findServices(
+export async function findServices(
   { office }: Services,
   { offset, limit, ...search }: Omit<ServiceSearch, "from">,
 ): Promise<Page<ServiceName>> {
   const page: Page<ServiceName> = { totalCount: 0, items: [] };
-  for (let from: number | undefined = 0; from !== undefined; ) {
+  for (let from: ServiceMatches["next"] = { group: "", name: "" }; from; ) {
     const range = { offset: offset - page.totalCount, limit: limit - page.items.length };
     const found: ServiceMatches = await office
       .mailbox(NAMING_VIEWS)
@@ -33,23 +40,34 @@ async function findServices(
   return page;
 }
 
+/** `describe` answers for as many of the first names as it has time for. */
 async function inTurns<Item>(
   names: ServiceName[],
-  describe: (some: ServiceName[]) => Promise<Item[]>,
+  describe: (some: ServiceName[]) => Promise<(Item | undefined)[]>,
 ): Promise<Item[]> {
   const items: Item[] = [];
-  for (let at = 0; at < names.length; at += SERVICES_PER_TURN) {
-    items.push(...(await describe(names.slice(at, at + SERVICES_PER_TURN))));
+  for (let at = 0; at < names.length; ) {
+    const described = await describe(names.slice(at, at + SERVICES_PER_TURN));
+    for (const item of described) if (item) items.push(item);
+    at += described.length;
   }
   return items;
 }
 
-function detailsOf({ office }: Services, names: ServiceName[]): Promise<ServiceDetail[]> {
-  const views = office.mailbox(NAMING_VIEWS);
-  return inTurns(names, async (some) => {
-    const details = await Promise.all(some.map((name) => views.ask("detail", serviceKey(name))));
-    return details.filter((detail) => detail !== undefined);
-  });
+function detailsOf({ office }: Services, names: ServiceName[]): Promise<ServiceWithHosts[]> {
+  return inTurns(names, (some) => office.mailbox(NAMING_VIEWS).ask("withHosts", some));
+}
+
+/** Reflects every durable write acknowledged before the call, on any node. */
+export async function currentView<View>(
+  { consensus, office }: Services,
+  service: ServiceKey,
+  ask: (views: Mailbox<NamingViewsProtocol>) => Promise<View | undefined>,
+): Promise<View> {
+  await consensus.readBarrier();
+  const view = await ask(office.mailbox(NAMING_VIEWS));
+  if (!view) throw new ServerError("not-found", `no such service: ${groupedName(service)}`);
+  return view;
 }
 
 const pageField = wholeNumber(1, 2 ** 31 - 1);
@@ -95,6 +113,24 @@ export const searchServices = searching<ServiceSummary>("service.search", ({ off
 
 export const searchServiceDetails = searching("service.search-details", detailsOf);
 
+export const listHosts = operation({
+  name: "service.hosts",
+  input: z.object({
+    ...serviceFields,
+    clusterName: z.string().optional(),
+    healthyOnly: flag,
+    enabledOnly: flag,
+    pageNo: pageField,
+    pageSize: pageField,
+  }),
+  claims: onService("read"),
+  handle(input, _caller, services) {
+    const { clusterName: cluster, healthyOnly, enabledOnly } = input;
+    const query = { service: keyOf(input), cluster, healthyOnly, enabledOnly, ...rangeOf(input) };
+    return currentView(services, query.service, (views) => views.ask("hostPage", query));
+  },
+});
+
 /** Every service with instances, in one namespace or in all. It needs no leader: monitoring matters most in an outage. */
 export const listScrapeTargets = operation({
   name: "service.scrape-targets",
@@ -107,16 +143,16 @@ export const listScrapeTargets = operation({
     const all = {
       group: "",
       name: "",
+      exactName: serviceName,
       having: "instances",
       grants: undefined,
       offset: 0,
       limit: Infinity,
     } as const;
-    const pages = await Promise.all(
-      namespaces.map((each) => findServices(services, { ...all, namespace: each })),
-    );
-    const names = pages.flatMap(({ items }) => items);
-    return detailsOf(services, serviceName ? names.filter(({ name }) => name === serviceName) : names);
+    const names: ServiceName[] = [];
+    for (const each of namespaces)
+      for (const name of (await findServices(services, { ...all, namespace: each })).items) names.push(name);
+    return detailsOf(services, names);
   },
   filter: (details, allows) => details.filter((detail) => allows(serviceClaim("read", detail))),
 });

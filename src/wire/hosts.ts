@@ -16,9 +16,9 @@ function escaped(text: string): string {
 }
 
 /** Joined by hand because the metadata is JSON already. Every field is present: the Rust SDK requires most. */
-export function encodeHosts(service: ServiceKey, hosts: readonly Host[]): Uint8Array {
+export function hostEncoder(service: ServiceKey): (host: Host) => string {
   const serviceName = escaped(groupedName(service));
-  const encoded = hosts.map((host) => {
+  return (host) => {
     const ip = escaped(host.ip);
     // A cluster name needs no escaping: it is checked to be letters, digits, `_` and `-`.
     const id = host.instanceId
@@ -26,8 +26,11 @@ export function encodeHosts(service: ServiceKey, hosts: readonly Host[]): Uint8A
       : `${ip}#${host.port}#${host.cluster}#${serviceName}`;
     const timings = beatTimings(host);
     return `{"instanceId":"${id}","ip":"${ip}","port":${host.port},"weight":${host.weight},"healthy":${host.healthy},"enabled":${host.enabled},"ephemeral":${host.ephemeral},"clusterName":"${host.cluster}","serviceName":"${serviceName}","metadata":${host.metadataJson},${timings === DEFAULT_BEAT_TIMINGS ? DEFAULT_TIMING_FIELDS : timingFields(timings)}}`;
-  });
-  return new TextEncoder().encode(`[${encoded.join(",")}]`);
+  };
+}
+
+export function encodeHosts(service: ServiceKey, hosts: readonly Host[]): Uint8Array {
+  return new TextEncoder().encode(`[${hosts.map(hostEncoder(service)).join(",")}]`);
 }
 
 /** A host list with what Nacos sends around it. */

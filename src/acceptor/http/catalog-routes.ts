@@ -1,19 +1,29 @@
 import { quote } from "../../base/errors.js";
 import type { Host, Metadata } from "../../model/instance.js";
-import type { ServiceDetail, ServiceSummary } from "../../model/naming-views.js";
+import type { HostPage, ServiceSummary, ServiceWithHosts } from "../../model/naming-views.js";
+import type { ServiceName } from "../../model/service.js";
 import { withoutPassword } from "../../operations/health-checks.js";
-import { listScrapeTargets, searchServiceDetails, searchServices } from "../../operations/naming-views.js";
+import {
+  listHosts,
+  listScrapeTargets,
+  searchServiceDetails,
+  searchServices,
+} from "../../operations/naming-views.js";
 import { describeService } from "../../operations/service-settings.js";
 import type { Call } from "./call.js";
 import { HttpError } from "./failures.js";
+import { sendLongList } from "./long-replies.js";
 import { clusterIn, SERVICE, serviceIn } from "./naming-parameters.js";
-import { hostShapes, NO_SELECTOR, serviceShape } from "./naming-shapes.js";
-import { page, pageIn, pageOf } from "./pages.js";
+import { hostShaper, NO_SELECTOR, serviceShape } from "./naming-shapes.js";
+import { type Page, type PageRequest, page, pageIn } from "./pages.js";
 import type { Route } from "./route.js";
 
 /* What consoles and monitoring read of the registry. Disabled and unhealthy instances are included. */
 
 const SEARCH = "namespaceId groupNameParam serviceNameParam withInstances unhealthyOnly pageNo pageSize";
+const ONE_PAGE = { pageNo: 1, pageSize: 2 ** 31 - 1 };
+/** Encoded, beside its metadata. */
+const HOST_BYTES = 300;
 
 function searchIn(call: Call, skipEmpty: string): object {
   return {
@@ -38,7 +48,7 @@ function summaryShape(summary: ServiceSummary): object {
   };
 }
 
-function v1DetailShape({ name, group, metadataJson, clusters, hosts }: ServiceDetail): object {
+function v1DetailShape({ name, group, metadataJson, clusters, hosts }: ServiceWithHosts): object {
   const hostShape = ({ ip, port, weight, healthy, enabled, metadataJson }: Host): object => ({
     ip,
     port,
@@ -59,19 +69,49 @@ function v1DetailShape({ name, group, metadataJson, clusters, hosts }: ServiceDe
   };
 }
 
-async function hostsOfCluster(call: Call): Promise<[ServiceDetail, Host[]]> {
-  const service = await call.run(describeService, serviceIn(call));
-  const cluster = clusterIn(call);
-  if (cluster && !service.clusters.some(({ name }) => name === cluster)) {
-    throw new HttpError([404, "notFound"], `the service has no cluster ${quote(cluster)}`);
+function v3DetailShape(service: ServiceWithHosts): object {
+  const shape = hostShaper(service);
+  return serviceShape(service, 3, (name) =>
+    service.hosts.filter(({ cluster }) => cluster === name).map(shape),
+  );
+}
+
+const bytesOfHost = ({ metadataJson }: Host): number => HOST_BYTES + metadataJson.length;
+const bytesOfHosts = ({ hosts }: ServiceWithHosts): number =>
+  hosts.reduce((sum, host) => sum + bytesOfHost(host), 0);
+
+function sendPage<Item>(
+  call: Call,
+  found: Page<Item>,
+  shape: (item: Item) => unknown,
+  bytesOf?: (item: Item) => number,
+): Promise<void> {
+  const around = (pageItems: unknown): object => ({ ...page({ ...found, items: [] }, shape), pageItems });
+  return sendLongList(call, { items: found.items, shape, bytesOf, around });
+}
+
+async function sendHosts(
+  call: Call,
+  range: PageRequest,
+  around: (list: unknown, found: HostPage) => unknown,
+): Promise<void> {
+  const clusterName = clusterIn(call);
+  const found = await call.run(listHosts, {
+    ...serviceIn(call),
+    clusterName,
+    healthyOnly: call.boolean("healthyOnly"),
+    enabledOnly: call.boolean("enabledOnly"),
+    ...range,
+  });
+  if (clusterName && !found.service.clusters.some(({ name }) => name === clusterName)) {
+    throw new HttpError([404, "notFound"], `the service has no cluster ${quote(clusterName)}`);
   }
-  const healthyOnly = call.boolean("healthyOnly");
-  const enabledOnly = call.boolean("enabledOnly");
-  const wanted = (host: Host): boolean =>
-    (!cluster || host.cluster === cluster) &&
-    (host.healthy || !healthyOnly) &&
-    (host.enabled || !enabledOnly);
-  return [service, service.hosts.filter(wanted)];
+  await sendLongList(call, {
+    items: found.hosts.items,
+    shape: hostShaper(found.service),
+    bytesOf: bytesOfHost,
+    around: (list) => around(list, found),
+  });
 }
 
 /** Prometheus drops a whole reply that has one invalid label name. */
@@ -79,21 +119,22 @@ function labelName(key: string): string {
   return key.replace(/\W/g, "_").replace(/^(?=\d|$)/, "_");
 }
 
-function scrapeTarget(service: ServiceDetail, { ip, port, cluster, metadataJson }: Host): object {
-  // Labels that start with "__" steer the scrape, which is not for a provider to do.
-  const labels = Object.entries(JSON.parse(metadataJson) as Metadata)
-    .map(([key, value]) => [labelName(key), value] as const)
-    .filter(([name]) => !name.startsWith("__"));
-  return {
-    targets: [`${ip.includes(":") && !ip.startsWith("[") ? `[${ip}]` : ip}:${port}`],
-    labels: {
-      ...Object.fromEntries(labels),
-      __meta_clusterName: cluster,
-      __meta_namespaceId: service.namespace,
-      __meta_groupName: service.group,
-      __meta_serviceName: service.name,
-    },
-  };
+function* hostsIn(services: ServiceWithHosts[]): Generator<[ServiceName, Host]> {
+  for (const service of services) for (const host of service.hosts) yield [service, host];
+}
+
+function scrapeTarget(service: ServiceName, { ip, port, cluster, metadataJson }: Host): object {
+  const labels: Metadata = {};
+  for (const [key, value] of Object.entries(JSON.parse(metadataJson) as Metadata)) {
+    const name = labelName(key);
+    // Labels that start with "__" steer the scrape, which is not for a provider to do.
+    if (!name.startsWith("__")) labels[name] = value;
+  }
+  labels.__meta_clusterName = cluster;
+  labels.__meta_namespaceId = service.namespace;
+  labels.__meta_groupName = service.group;
+  labels.__meta_serviceName = service.name;
+  return { targets: [`${ip.includes(":") && !ip.startsWith("[") ? `[${ip}]` : ip}:${port}`], labels };
 }
 
 export const CATALOG_ROUTES: Route[] = [
@@ -103,10 +144,16 @@ export const CATALOG_ROUTES: Route[] = [
     takes: `${SEARCH} hasIpCount`,
     async serve(call) {
       const search = searchIn(call, "hasIpCount");
-      if (call.boolean("withInstances"))
-        return (await call.run(searchServiceDetails, search)).items.map(v1DetailShape);
-      const { totalCount, items } = await call.run(searchServices, search);
-      return { count: totalCount, serviceList: items.map(summaryShape) };
+      if (call.boolean("withInstances")) {
+        const { items } = await call.run(searchServiceDetails, search);
+        return sendLongList(call, { items, shape: v1DetailShape, bytesOf: bytesOfHosts });
+      }
+      const { totalCount: count, items } = await call.run(searchServices, search);
+      return sendLongList(call, {
+        items,
+        shape: summaryShape,
+        around: (serviceList) => ({ count, serviceList }),
+      });
     },
   },
   {
@@ -116,8 +163,8 @@ export const CATALOG_ROUTES: Route[] = [
     async serve(call) {
       const search = searchIn(call, "ignoreEmptyService");
       return call.boolean("withInstances")
-        ? page(await call.run(searchServiceDetails, search), (service) => serviceShape(service, 3, true))
-        : page(await call.run(searchServices, search), summaryShape);
+        ? sendPage(call, await call.run(searchServiceDetails, search), v3DetailShape, bytesOfHosts)
+        : sendPage(call, await call.run(searchServices, search), summaryShape);
     },
   },
   {
@@ -153,17 +200,17 @@ export const CATALOG_ROUTES: Route[] = [
     at: ["GET /v1/ns/catalog/instances", "GET /v2/ns/catalog/instances"],
     summary: "List a page of a service's instances, reflecting every acknowledged write",
     takes: `${SERVICE} clusterName healthyOnly enabledOnly pageNo pageSize`,
-    async serve(call) {
-      const [service, hosts] = await hostsOfCluster(call);
-      const shapes = hostShapes(service, pageOf(hosts, pageIn(call)).items);
-      return { count: hosts.length, [call.version === 1 ? "list" : "instances"]: shapes };
-    },
+    serve: (call) =>
+      sendHosts(call, pageIn(call), (list, { hosts }) => ({
+        count: hosts.totalCount,
+        [call.version === 1 ? "list" : "instances"]: list,
+      })),
   },
   {
     at: ["GET /v3/admin/ns/instance/list"],
     summary: "List a service's instances, reflecting every acknowledged write",
     takes: `${SERVICE} clusterName healthyOnly enabledOnly`,
-    serve: async (call) => hostShapes(...(await hostsOfCluster(call))),
+    serve: (call) => sendHosts(call, ONE_PAGE, (list) => list),
   },
   {
     at: [
@@ -177,7 +224,11 @@ export const CATALOG_ROUTES: Route[] = [
         namespace: call.text("namespaceId"),
         serviceName: call.text("service"),
       });
-      return services.flatMap((service) => service.hosts.map((host) => scrapeTarget(service, host)));
+      return sendLongList(call, {
+        items: hostsIn(services),
+        shape: ([service, host]) => scrapeTarget(service, host),
+        bytesOf: ([, host]) => bytesOfHost(host),
+      });
     },
   },
 ];

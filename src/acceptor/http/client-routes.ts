@@ -1,13 +1,15 @@
-import type { Instance } from "../../model/instance.js";
+import type { InstanceAddress } from "../../model/instance.js";
 import type { Subscriber } from "../../model/naming-views.js";
-import type { ServiceName } from "../../model/service.js";
+import { parseServiceKey, type ServiceName } from "../../model/service.js";
 import {
   describeClient,
   listClientIds,
   listPublishers,
+  listRegistrations,
   listSubscribers,
 } from "../../operations/client-views.js";
 import type { Call } from "./call.js";
+import { sendLongList } from "./long-replies.js";
 import { addressIn, SERVICE, serviceIn } from "./naming-parameters.js";
 import { page, pageIn, pageOf } from "./pages.js";
 import { type ApiVersion, type Route, under } from "./route.js";
@@ -25,7 +27,7 @@ function serviceShape({ namespace, group, name }: ServiceName, version: ApiVersi
     : { namespaceId: namespace, groupName: group, serviceName: name };
 }
 
-function publishedShape({ ip, port, cluster }: Instance, version: ApiVersion): object {
+function publishedShape({ ip, port, cluster }: InstanceAddress, version: ApiVersion): object {
   return { ip, port, [version === 2 ? "cluster" : "clusterName"]: cluster };
 }
 
@@ -79,7 +81,7 @@ export const CLIENT_ROUTES: Route[] = [
   {
     at: under(CLIENT, "GET", "/list"),
     summary: "List the ids of naming clients",
-    serve: (call) => call.run(listClientIds),
+    serve: async (call) => sendLongList(call, { items: await call.run(listClientIds), shape: (id) => id }),
   },
   {
     at: under(CLIENT, "GET"),
@@ -89,11 +91,10 @@ export const CLIENT_ROUTES: Route[] = [
       const { clientId, publisher, subscriber } = await call.run(describeClient, clientIn(call));
       const connection = CONNECTION_ID.exec(clientId)?.groups;
       const address = connection ?? ADDRESS_ID.exec(clientId)?.groups;
-      const publishedMs = publisher?.publications.reduce((latest, { atMs }) => Math.max(latest, atMs), 0);
       return {
         clientId,
         ephemeral: publisher?.kind !== "persistent",
-        lastUpdatedTime: publishedMs ?? Number(connection?.time ?? 0),
+        lastUpdatedTime: publisher?.publishedAtMs ?? Number(connection?.time ?? 0),
         clientType: connection ? "connection" : "ipPort",
         connectType: connection && "GRPC",
         appName: subscriber?.app,
@@ -109,13 +110,14 @@ export const CLIENT_ROUTES: Route[] = [
     takes: "clientId*",
     async serve(call) {
       const { version } = call;
-      const { publisher } = await call.run(describeClient, clientIn(call));
-      return (publisher?.publications ?? []).flatMap(({ service, instances }) =>
-        instances.map((instance) => ({
-          ...serviceShape(service, version),
-          [version === 2 ? "registeredInstance" : "publisherInfo"]: publishedShape(instance, version),
-        })),
-      );
+      await call.run(describeClient, clientIn(call));
+      return sendLongList(call, {
+        items: await call.run(listRegistrations, clientIn(call)),
+        shape: (one) =>
+          Object.assign(serviceShape(parseServiceKey(one.service), version), {
+            [version === 2 ? "registeredInstance" : "publisherInfo"]: publishedShape(one, version),
+          }),
+      });
     },
   },
   {
@@ -125,10 +127,11 @@ export const CLIENT_ROUTES: Route[] = [
     async serve(call) {
       const { subscriber } = await call.run(describeClient, clientIn(call));
       if (!subscriber) return [];
-      return subscriber.subscriptions.map(({ service }) => ({
-        ...serviceShape(service, call.version),
-        subscriberInfo: subscriberInfo(subscriber, call.version),
-      }));
+      const info = { subscriberInfo: subscriberInfo(subscriber, call.version) };
+      return sendLongList(call, {
+        items: subscriber.subscriptions,
+        shape: ({ service }) => Object.assign(serviceShape(service, call.version), info),
+      });
     },
   },
   {
@@ -136,11 +139,10 @@ export const CLIENT_ROUTES: Route[] = [
     summary: "List the clients that have registered a service",
     takes: `${SERVICE} ip port`,
     serve: async (call) =>
-      (await call.run(listPublishers, serviceIn(call))).flatMap(({ id, publications }) =>
-        publications
-          .flatMap(({ instances }) => instances.filter(atAddressIn(call)))
-          .map((instance) => ({ clientId: id, ...publishedShape(instance, call.version) })),
-      ),
+      sendLongList(call, {
+        items: (await call.run(listPublishers, serviceIn(call))).filter(atAddressIn(call)),
+        shape: (one) => ({ clientId: one.clientId, ...publishedShape(one, call.version) }),
+      }),
   },
   {
     at: under(CLIENT, "GET", "/service/subscriber/list"),

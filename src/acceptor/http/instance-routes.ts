@@ -1,4 +1,5 @@
-import { DEFAULT_BEAT_TIMINGS, DEFAULT_CLUSTER, type Host } from "../../model/instance.js";
+import { DEFAULT_BEAT_TIMINGS, DEFAULT_CLUSTER } from "../../model/instance.js";
+import type { HostAddress } from "../../model/naming-views.js";
 import { DEFAULT_GROUP } from "../../model/service.js";
 import {
   beat,
@@ -16,7 +17,7 @@ import { isJsonObject } from "../../wire/json-body.js";
 import type { Call } from "./call.js";
 import { badParameter, errorEnvelope, HttpError, on } from "./failures.js";
 import { addressIn, clusterIn, metadataIn, NAMING, SERVICE, serviceIn } from "./naming-parameters.js";
-import { hostShapes } from "./naming-shapes.js";
+import { hostShaper } from "./naming-shapes.js";
 import { bare, ENVELOPE_OPENING, JSON_TEXT, Reply, replyOf } from "./reply.js";
 import { type Route, under } from "./route.js";
 
@@ -114,7 +115,7 @@ async function override(call: Call): Promise<Reply> {
 }
 
 function editMetadata(mode: "merge" | "remove"): Route["serve"] {
-  const label = ({ ip, port, cluster, ephemeral }: Host): string =>
+  const label = ({ ip, port, cluster, ephemeral }: HostAddress): string =>
     `${ip}:${port}:unknown:${cluster}:${ephemeral ? "ephemeral" : "persist"}`;
   return async (call) => {
     const listed = call.json("instances");
@@ -206,8 +207,8 @@ export const INSTANCE_ROUTES: Route[] = [
       const found = await call.run(findInstance, { ...service, instance: addressIn(call) });
       if (!found) throw noInstance();
       const name = { namespace: "", group: service.groupName ?? DEFAULT_GROUP, name: service.serviceName };
-      const [host] = hostShapes(name, [found]);
-      return call.version === 1 ? { service: host?.serviceName, ...host } : host;
+      const host = hostShaper(name)(found);
+      return call.version === 1 ? { service: host.serviceName, ...host } : host;
     },
   },
   {

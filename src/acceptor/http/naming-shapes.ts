@@ -3,23 +3,28 @@ import type { ServiceDetail } from "../../model/naming-views.js";
 import { type ServiceName, serviceKey } from "../../model/service.js";
 import type { ClusterSettings } from "../../model/service-settings.js";
 import { withoutPassword } from "../../operations/health-checks.js";
-import { encodeHosts } from "../../wire/hosts.js";
+import { hostEncoder } from "../../wire/hosts.js";
 import type { JsonObject } from "../../wire/json-body.js";
 import type { ApiVersion } from "./route.js";
 
 export const NO_SELECTOR = { type: "none", contextType: "NONE" };
 
 /** Through the encoder of host lists, so that a host looks the same wherever it is shown. */
-export function hostShapes(service: ServiceName, hosts: readonly Host[]): JsonObject[] {
-  return JSON.parse(new TextDecoder().decode(encodeHosts(serviceKey(service), hosts)));
+export function hostShaper(service: ServiceName): (host: Host) => JsonObject {
+  const encode = hostEncoder(serviceKey(service));
+  return (host) => JSON.parse(encode(host));
 }
 
 function clusterShape(cluster: ClusterSettings): object {
   return { healthChecker: withoutPassword(cluster.checker), metadata: JSON.parse(cluster.metadataJson) };
 }
 
-export function serviceShape(service: ServiceDetail, version: ApiVersion, withHosts = false): object {
-  const { namespace, group: groupName, name, protectThreshold, ephemeral, clusters, hosts } = service;
+export function serviceShape(
+  service: ServiceDetail,
+  version: ApiVersion,
+  hostsIn?: (cluster: string) => unknown,
+): object {
+  const { namespace, group: groupName, name, protectThreshold, ephemeral, clusters } = service;
   const shared = {
     groupName,
     protectThreshold,
@@ -37,12 +42,7 @@ export function serviceShape(service: ServiceDetail, version: ApiVersion, withHo
       ...clusterShape(cluster),
       healthyCheckPort: cluster.checkPort,
       useInstancePortForCheck: cluster.useInstancePort,
-      hosts: withHosts
-        ? hostShapes(
-            service,
-            hosts.filter((host) => host.cluster === cluster.name),
-          )
-        : null,
+      hosts: hostsIn?.(cluster.name) ?? null,
     },
   ]);
   const clusterMap = Object.fromEntries(entries);

@@ -1,12 +1,19 @@
 import type { RemovalReason } from "../../model/client.js";
-import type { Flat, Instance } from "../../model/instance.js";
+import type { FullOverview, HostSearch } from "../../model/console-views.js";
+import type { Flat, Host, Instance, InstanceAddress } from "../../model/instance.js";
 import type {
   ClientDetail,
+  HostAddress,
+  HostPage,
+  HostQuery,
   NamingTotals,
+  Registration,
   ServiceDetail,
   ServiceMatches,
   ServiceSearch,
   ServiceSummary,
+  ServiceWithHosts,
+  Stretch,
 } from "../../model/naming-views.js";
 import type { HostList, Selection, ServiceKey, ServiceName, ServiceNamePage } from "../../model/service.js";
 import type { Requester } from "../../model/trace.js";
@@ -50,12 +57,24 @@ export interface NamingViewsProtocol {
   namespaces(nothing: undefined): string[];
   serviceCounts(nothing: undefined): [namespace: string, count: number][];
   search(search: ServiceSearch): ServiceMatches;
+  /** Both answer for as many of the first services as take one turn, and for at least one. */
   summaries(services: ServiceName[]): ServiceSummary[];
+  withHosts(services: ServiceName[]): (ServiceWithHosts | undefined)[];
   detail(service: ServiceKey): ServiceDetail | undefined;
-  clientIds(nothing: undefined): string[];
+  hostPage(query: HostQuery): HostPage | undefined;
+  overview(search: HostSearch): FullOverview | undefined;
+  /** Without addresses, all. Answers with nothing if there is no such service. */
+  hostAddresses(query: {
+    service: ServiceKey;
+    among: InstanceAddress[] | undefined;
+  }): HostAddress[] | undefined;
+  hostsAt(endpoint: { service: ServiceKey; ip: string; port: number }): Host[];
+  clientIds(from: number): Stretch<string[]>;
   client(id: string): ClientDetail | undefined;
-  publishers(service: ServiceKey): ClientDetail[];
-  totals(nothing: undefined): NamingTotals;
+  registrations(query: { clientId: string; from: number }): Stretch<Registration[]>;
+  publishers(service: ServiceKey): Registration[];
+  /** The clients are those of one stretch. */
+  totals(from: number): Stretch<NamingTotals>;
 }
 
 export const NAMING_VIEWS: Address<NamingViewsProtocol> = "naming-views@state";
