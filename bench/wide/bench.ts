@@ -213,9 +213,12 @@ export class Bench {
     return this.accessToken ? { accessToken: this.accessToken } : {};
   }
 
-  #cpuMs(): number {
-    const running = this.deployment.pids.filter((_, index) => !this.deployment.node(index).ended.aborted);
-    return running.reduce((sum, pid) => sum + cpuMsOf(pid), 0);
+  /** Gives a reader of the CPU time used from now on, by the nodes that are still running when it is read. */
+  #cpuMeter(): () => number {
+    const running = (): number[] =>
+      this.deployment.pids.filter((_, index) => !this.deployment.node(index).ended.aborted);
+    const before = new Map(running().map((pid) => [pid, cpuMsOf(pid)]));
+    return () => running().reduce((sum, pid) => sum + cpuMsOf(pid) - (before.get(pid) ?? 0), 0);
   }
 
   async #clock(door: string, operation: string, step: Step, runs: number, prepare?: Step): Promise<void> {
@@ -226,12 +229,12 @@ export class Bench {
     let failure: string | undefined;
     for (let run = 0; run < runs && failure === undefined; run++) {
       await prepare?.(run);
-      const [cpuBefore, startMs] = [this.#cpuMs(), performance.now()];
+      const [cpuMs, startMs] = [this.#cpuMeter(), performance.now()];
       await step(run).catch((error: Error) => {
         failure = error.message.replace(/\s+/g, " ").slice(0, 300);
       });
       walls.push(performance.now() - startMs);
-      cpus.push(this.#cpuMs() - cpuBefore);
+      cpus.push(cpuMs());
     }
     const [wallMs, cpuMs] = [median(walls), median(cpus)];
     this.#timings.push({ door, operation, wallMs, cpuMs, fromMs, untilMs: Date.now(), failure });

@@ -9,6 +9,8 @@ export interface Hold {
   cpuMs: number;
   fromMs: number;
   untilMs: number;
+  /** Garbage collection took at least half of the time. */
+  collected: boolean;
 }
 
 const TICK_MS = 5;
@@ -19,12 +21,26 @@ function watch(thread: string, notesPath: string): void {
   const line = Buffer.alloc(64);
   const usedMs = (): number =>
     Number.parseInt(line.toString("latin1", 0, readSync(schedstat, line, 0, line.length, 0)), 10) / 1e6;
+  const collections: { atMs: number; duration: number }[] = [];
+  new PerformanceObserver((list) => {
+    for (const { startTime, duration } of list.getEntries())
+      if (duration >= TICK_MS)
+        collections.push({ atMs: Date.now() - performance.now() + startTime + duration / 2, duration });
+  }).observe({ entryTypes: ["gc"] });
   let last = { usedMs: usedMs(), atMs: Date.now() };
   setInterval(() => {
     const now = { usedMs: usedMs(), atMs: Date.now() };
-    const hold: Hold = { thread, cpuMs: now.usedMs - last.usedMs, fromMs: last.atMs, untilMs: now.atMs };
-    if (hold.cpuMs >= LEAST_NOTED_MS) appendFileSync(notesPath, `${JSON.stringify(hold)}\n`);
+    const hold = { thread, cpuMs: now.usedMs - last.usedMs, fromMs: last.atMs, untilMs: now.atMs };
     last = now;
+    if (hold.cpuMs < LEAST_NOTED_MS) return;
+    // The observer hears of a collection a turn or two later.
+    setTimeout(() => {
+      const collectingMs = collections
+        .filter(({ atMs }) => atMs >= hold.fromMs && atMs < hold.untilMs)
+        .reduce((sum, { duration }) => sum + duration, 0);
+      const collected = collectingMs >= (hold.untilMs - hold.fromMs) / 2;
+      appendFileSync(notesPath, `${JSON.stringify({ ...hold, collected } satisfies Hold)}\n`);
+    }, TICK_MS);
   }, TICK_MS).unref();
 }
 

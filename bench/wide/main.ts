@@ -21,7 +21,7 @@ const AREAS = readdirSync(new URL("./areas", import.meta.url))
 function holdCell(row: Measured[]): string {
   const [longest] = row.flatMap(({ hold }) => hold ?? []).sort((a, b) => b.cpuMs - a.cpuMs);
   if (!longest) return "";
-  const text = `${Math.round(longest.cpuMs)} ${longest.thread}`;
+  const text = `${Math.round(longest.cpuMs)} ${longest.thread}${longest.collected ? ", collecting" : ""}`;
   return longest.cpuMs > LONGEST_HOLD_MS ? `**${text}**` : text;
 }
 
