@@ -73,7 +73,7 @@ export const deleteService = operation({
   input: z.object(serviceFields),
   claims: onService("write"),
   async handle(input, _caller, services) {
-    if ((await currentService(services, input)).hosts.length > 0) throw refusal("service-not-empty");
+    if ((await currentService(services, input)).hostCount > 0) throw refusal("service-not-empty");
     await commit(services, { type: "delete-service", service: keyOf(input) });
   },
 });

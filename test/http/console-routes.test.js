@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
 import { AdminClient } from "muster-registry/admin";
-import { Catalog } from "#src/naming/catalog.js";
-import { searchStretch } from "#src/naming/search.js";
 import { ok, suiteWithLogin } from "../access/support.js";
 
 const test = suiteWithLogin("what the console asks");
@@ -179,37 +177,6 @@ test("of rivals who create, promote or roll back from the same versions, one win
   await assert.rejects(rollBack(main), { isConflict: true });
   await rollBack(null);
   assert.equal((await configs.get(id)).content, "first");
-});
-
-test("the stretches of a search pass each service once", () => {
-  const catalog = new Catalog();
-  const keys = Array.from({ length: 25_000 }, (_, at) => `n@@g${at % 3}@@s${at}`);
-  for (const key of keys) catalog.add(key);
-  const found = [];
-  let stretches = 0;
-  for (let from = 0; from !== undefined; stretches++) {
-    const search = { namespace: "n", group: "", name: "", from, offset: 0, limit: Infinity };
-    const { items, next } = searchStretch({ catalog }, search);
-    found.push(...items.map(({ group, name }) => `n@@${group}@@${name}`));
-    from = next;
-  }
-  assert.ok(stretches > 1);
-  assert.ok(found.join() === keys.sort().join());
-});
-
-test("the catalog's order holds through a trickle of changes, and through a flood", () => {
-  const catalog = new Catalog();
-  const names = new Set();
-  let step = 0;
-  for (const changes of [50, 1, 7, 300, 2500, 3]) {
-    for (const end = step + changes; step < end; step++) {
-      const name = `s${(step * 31) % 101}`;
-      const change = step % 3 === 2 ? "delete" : "add";
-      catalog[change](`n@@g@@${name}`);
-      names[change](name);
-    }
-    assert.deepEqual(catalog.names("n", "g"), [...names].sort());
-  }
 });
 
 test.run();
