@@ -114,11 +114,20 @@ async function history(dataId: string, flags: ScopedFlags): Promise<void> {
   });
 }
 
+/** To the main version. */
+async function latestChange(configs: ConfigsAdmin, id: ConfigId): Promise<number | undefined> {
+  for (let pageNo = 1; ; pageNo++) {
+    const { items } = await configs.historyPage(id, { pageNo, pageSize: 100 });
+    const latest = items.find(({ grayName }) => !grayName);
+    if (latest || items.length === 0) return latest?.id;
+  }
+}
+
 async function rollback(dataId: string, given: number | undefined, flags: ScopedFlags): Promise<void> {
   const { configs } = adminOf(flags);
   const id = idOf(dataId, flags);
   const current = await configs.find(id);
-  const changeId = given ?? (await configs.history(id)).find(({ grayName }) => !grayName)?.id;
+  const changeId = given ?? (await latestChange(configs, id));
   if (changeId === undefined) throw AdminError.notFound(`${dataId} has no history`);
   const { content, type, md5, grayName, encryptedDataKey } = await recordBefore(dataId, changeId, flags);
   if (grayName)

@@ -35,7 +35,8 @@ function itemOf(
   version: Version,
   withContent: boolean,
 ): ConfigItem {
-  const item: ConfigItem = { ...configName(key), ...version, id: head.id, created: head.created };
+  // A second spread would make this several times slower.
+  const item: ConfigItem = Object.assign(configName(key), version, { id: head.id, created: head.created });
   if (withContent) item.content = contentOf(rows, version).toString();
   return item;
 }

@@ -1,6 +1,7 @@
 import { getHeapStatistics } from "node:v8";
 import { Chores } from "../base/chores.js";
 import { ServerError } from "../base/errors.js";
+import { slicesOf } from "../base/slices.js";
 import {
   type Audience,
   type ConfigKey,
@@ -13,7 +14,6 @@ import {
 } from "../model/config.js";
 import { canonicalNamespace } from "../model/namespace.js";
 import { CONFIG, configListenersAddress, type ListenerFilter } from "../runtime/protocols/config.js";
-import { slicesOf } from "../runtime/slices.js";
 import type { Surroundings } from "../runtime/surroundings.js";
 import { type Interest, Watch } from "../watch/watch.js";
 import { encodePush, type Push } from "../wire/push.js";
@@ -141,19 +141,21 @@ export class ConfigListeners {
     const versions = await this.copies.versions(canonicalKey(name));
     const { namespace: tenant, group, dataId } = name;
     let push: Push | undefined;
-    for (const interest of interests) {
-      const { watcher, detail } = interest;
-      detail.told ||= !isCurrent(detail, versions);
-      if (interest.phase === "ended" || !detail.told) {
-        this.watch.settle(interest, true);
-      } else if ("wake" in watcher) {
-        watcher.wake([name]);
-      } else {
-        push ??= encodePush("ConfigChangeNotifyRequest", "config", { dataId, group, tenant });
-        watcher.push(push, ACK_TIMEOUT_MS, (acked) => {
-          this.notices[acked ? "acked" : "failed"]++;
-          this.watch.settle(interest, acked && !MAY_FORGET_NOTICES.test(watcher.clientVersion));
-        });
+    for await (const slice of slicesOf(interests)) {
+      for (const interest of slice) {
+        const { watcher, detail } = interest;
+        detail.told ||= !isCurrent(detail, versions);
+        if (interest.phase === "ended" || !detail.told) {
+          this.watch.settle(interest, true);
+        } else if ("wake" in watcher) {
+          watcher.wake([name]);
+        } else {
+          push ??= encodePush("ConfigChangeNotifyRequest", "config", { dataId, group, tenant });
+          watcher.push(push, ACK_TIMEOUT_MS, (acked) => {
+            this.notices[acked ? "acked" : "failed"]++;
+            this.watch.settle(interest, acked && !MAY_FORGET_NOTICES.test(watcher.clientVersion));
+          });
+        }
       }
     }
   }

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { deserialize, serialize } from "node:v8";
-import { slicesOf } from "./slices.js";
+import { slicesOf } from "../base/slices.js";
 
 /**
  * A long list on its way to another thread. A message is cloned in one go at either end, but these are

@@ -2,6 +2,7 @@ import { rmSync, statSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { type Database, open, type RootDatabase, type Transaction } from "lmdb";
 import { Packr, RESERVE_START_SPACE } from "msgpackr";
+import { slicesOf } from "../base/slices.js";
 import {
   CONFIG_TABLES,
   type Row,
@@ -10,12 +11,14 @@ import {
   type TableName,
 } from "../model/config-store.js";
 import { freeBytesAt } from "./local-file-system.js";
+import { canWrite } from "./quota.js";
 
 const CHECKSUM_BYTES = 4;
 /** Address space, not memory or disk. LMDB grows it when needed, but each growth maps the file again. */
 const MAP_BYTES = 16 * 2 ** 30;
-/** Enough for most commits. One that needs more fails, and leaves less than this for the next start to see. */
+/** Enough for most commits. One that needs more fails, and leaves less than this. */
 const COMMIT_ROOM_BYTES = 4 * 2 ** 20;
+const TRIAL = "-trial";
 const STAMP_TABLE = "stamp";
 /** MDB_PAGE_NOTFOUND, MDB_CORRUPTED and MDB_PROBLEM. */
 const DAMAGE_CODES: unknown[] = [-30797, -30796, -30779];
@@ -27,6 +30,7 @@ export interface Stamp {
 }
 
 type AnyTable = TableName | typeof STAMP_TABLE;
+type EncodedRow = [table: AnyTable, key: RowKey, row: Buffer | undefined];
 
 const packr = new Packr({ useRecords: false });
 
@@ -35,8 +39,15 @@ function checksum(key: RowKey, row: Buffer): number {
   return crc32(row.subarray(CHECKSUM_BYTES), typeof key === "number" ? key >>> 0 : crc32(key));
 }
 
+function encode([table, key, value]: [AnyTable, RowKey, unknown]): EncodedRow {
+  if (value === undefined) return [table, key, undefined];
+  const row = packr.pack(value, RESERVE_START_SPACE | CHECKSUM_BYTES);
+  row.writeUInt32LE(checksum(key, row));
+  return [table, key, row];
+}
+
 export function removeStoreFile(path: string): void {
-  for (const suffix of ["", "-lock"]) rmSync(path + suffix, { force: true });
+  for (const suffix of ["", "-lock", TRIAL]) rmSync(path + suffix, { force: true });
 }
 
 /** One LMDB file of tables whose rows carry checksums, as LMDB has none of its own. */
@@ -44,6 +55,7 @@ export class ConfigStoreFile {
   private readonly root: RootDatabase;
   private readonly tables: Record<AnyTable, Database<Buffer, RowKey>>;
   private readonly openViews = new Set<StoreView>();
+  private lackedRoom = false;
   private closing: Promise<void> | undefined;
   private afterLastView: (() => void) | undefined;
 
@@ -54,7 +66,13 @@ export class ConfigStoreFile {
     vet?: (looksCutShort: boolean) => void,
   ) {
     // Without overlapping syncs, a commit is on disk when it is reported.
-    this.root = open(path, { noSubdir: true, overlappingSync: false, mapSize: MAP_BYTES });
+    // Batching by turns makes a promise that nobody can catch, whose failure would stop the node.
+    this.root = open(path, {
+      noSubdir: true,
+      overlappingSync: false,
+      eventTurnBatching: false,
+      mapSize: MAP_BYTES,
+    });
     try {
       const { lastPageNumber, pageSize } = this.root.getStats() as {
         lastPageNumber: number;
@@ -108,14 +126,33 @@ export class ConfigStoreFile {
     return view;
   }
 
-  /** The rows are encoded here and written by a thread of LMDB's own. */
-  async commit(rows: Row[], stamp: Stamp | undefined): Promise<void> {
-    await this.root.batch(() => this.write(rows, stamp));
+  /**
+   * The rows are encoded here, a slice in each turn, and written by a thread of LMDB's own.
+   * False, with nothing written, if there is no room.
+   */
+  async commit(rows: Row[], stamp: Stamp | undefined): Promise<boolean> {
+    if (!this.hasRoom) return false;
+    const isWithinQuota = (): Promise<boolean> => canWrite(this.path + TRIAL, COMMIT_ROOM_BYTES);
+    if (this.lackedRoom && (!(await isWithinQuota()) || this.closing)) return false;
+    const encoded: EncodedRow[] = [];
+    const bytesOf = ([, , value]: Row): number => (value instanceof Uint8Array ? value.length : 0);
+    for await (const slice of slicesOf(rows, bytesOf)) encoded.push(...slice.map(encode));
+    if (this.closing) return false;
+    try {
+      await this.root.batch(() => this.write(encoded, stamp));
+      this.lackedRoom = false;
+    } catch (error) {
+      // LMDB reports a write that was cut short as EIO, so the error does not tell.
+      const cause = (error as { commitError?: Promise<never> }).commitError?.catch((found: unknown) => found);
+      this.lackedRoom = !(await isWithinQuota());
+      if (!this.lackedRoom) throw (await cause) ?? error;
+    }
     if (!this.closing) this.root.resetReadTxn();
+    return !this.lackedRoom;
   }
 
   commitNow(rows: Row[], stamp: Stamp): void {
-    this.root.transactionSync(() => this.write(rows, stamp));
+    this.root.transactionSync(() => this.write(rows.map(encode), stamp));
   }
 
   async close(): Promise<void> {
@@ -156,17 +193,10 @@ export class ConfigStoreFile {
     throw error;
   }
 
-  private write(rows: Row[], stamp: Stamp | undefined): void {
-    for (const [table, key, value] of rows) {
-      if (value === undefined) this.tables[table].remove(key);
-      else this.put(table, key, value);
+  private write(rows: EncodedRow[], stamp: Stamp | undefined): void {
+    for (const [table, key, row] of stamp ? [...rows, encode([STAMP_TABLE, 0, stamp])] : rows) {
+      if (row) this.tables[table].put(key, row);
+      else this.tables[table].remove(key);
     }
-    if (stamp) this.put(STAMP_TABLE, 0, stamp);
-  }
-
-  private put(table: AnyTable, key: RowKey, value: unknown): void {
-    const row = packr.pack(value, RESERVE_START_SPACE | CHECKSUM_BYTES);
-    row.writeUInt32LE(checksum(key, row));
-    this.tables[table].put(key, row);
   }
 }

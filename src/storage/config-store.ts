@@ -131,13 +131,11 @@ export class LmdbConfigStore implements ConfigStore {
 
   private write(file: ConfigStoreFile, rows: Row[], stamp: Stamp | undefined, done: () => void): void {
     if (this.closed || (file !== this.file && file !== this.replacement)) return;
-    if (!file.hasRoom) {
-      // A node that exited instead would replay its log into the same commit at every start.
-      setTimeout(() => this.write(file, rows, stamp, done), CHECK_PERIOD_MS).unref();
-      return;
-    }
+    // A node that exited instead would replay its log into the same commit at every start.
+    const retry = (): void =>
+      void setTimeout(() => this.write(file, rows, stamp, done), CHECK_PERIOD_MS).unref();
     // A failure goes unhandled, which stops the node. The log still has every change.
-    void file.commit(rows, stamp).then(() => this.closed || done());
+    void file.commit(rows, stamp).then((fitted) => (fitted ? this.closed || done() : retry()));
   }
 
   /** The oldest file is the fallback: it has no stamp if nothing was ever committed. */

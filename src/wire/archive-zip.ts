@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { crc32 } from "node:zlib";
+import { constants, crc32, inflateRawSync } from "node:zlib";
 import { type Entry, fromBufferPromise, getFileNameLowLevel, type ZipFile } from "yauzl";
 import yazl from "yazl";
 import { ArchiveError } from "../model/archive.js";
@@ -11,13 +11,26 @@ import type { ArchiveFile } from "./archive-layout.js";
 const MAX_ENTRIES = 110_000;
 const MAX_UNPACKED_BYTES = 160 * 2 ** 20;
 const MAX_NAME_CHARACTERS = 1024;
+const STORED = 0;
+const DEFLATED = 8;
 
-/** The reader fails an entry that unpacks to more than it declared, so declared sizes can be trusted. */
-async function contentOf(zip: ZipFile, entry: Entry): Promise<Buffer | string> {
-  if (entry.uncompressedSize > MAX_CONTENT_BYTES) return `it is larger than ${MAX_CONTENT_BYTES} bytes`;
+/** An entry that unpacks to more than it declared fails, so declared sizes can be trusted. */
+async function contentOf(archive: Buffer, zip: ZipFile, entry: Entry): Promise<Buffer | string> {
+  const { compressionMethod: method, compressedSize, uncompressedSize } = entry;
+  if (uncompressedSize > MAX_CONTENT_BYTES) return `it is larger than ${MAX_CONTENT_BYTES} bytes`;
   if (entry.isEncrypted()) return "it is protected by a password";
+  if (method !== STORED && method !== DEFLATED)
+    return `it cannot be unpacked: unsupported compression method: ${method}`;
   try {
-    const content = await buffer(await zip.openReadStreamPromise(entry));
+    // The reader's own streams cost several times as much for each entry.
+    const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
+    const packed = archive.subarray(fileDataStart, fileDataStart + compressedSize);
+    const room = {
+      maxOutputLength: uncompressedSize + 1,
+      chunkSize: uncompressedSize + constants.Z_MIN_CHUNK,
+    };
+    const content = method === STORED ? packed : inflateRawSync(packed, room);
+    if (content.length !== uncompressedSize) return "it is damaged: its size differs";
     return crc32(content) === entry.crc32 ? content : "it is damaged: its checksum differs";
   } catch (error) {
     return `it cannot be unpacked: ${(error as Error).message}`;
@@ -52,7 +65,7 @@ export async function unzip(bytes: Buffer): Promise<ArchiveFile[]> {
   const files: ArchiveFile[] = [];
   for (const entry of entries) {
     const name = nameOf(entry);
-    if (name !== "" && !name.endsWith("/")) files.push({ name, content: await contentOf(zip, entry) });
+    if (name !== "" && !name.endsWith("/")) files.push({ name, content: await contentOf(bytes, zip, entry) });
   }
   return files;
 }

@@ -83,20 +83,26 @@ test("contents that the caller may not read are not gathered", async () => {
 test("a long listen is compared over several turns, and names each config that differs", async () => {
   const names = namesUpTo(1200);
   const rig = await rigWith(names);
+  await rig.settle();
   const stale = [names[0], names[700], names[1199]];
   const listens = names.map((dataId) => ({
     group: "G",
     dataId,
     md5: stale.includes(dataId) ? "" : md5("x"),
   }));
-  const batches = await callsOf(rig.world.office, "receive", async () =>
-    assert.deepEqual(
-      (await rig.run(listenToConfigs, { listens }, new Peer())).map(({ dataId }) => dataId),
-      stale,
-    ),
+  const { configCopies } = rig.services;
+  const fetch = configCopies.versions.bind(configCopies);
+  const underWay = { now: 0, most: 0 };
+  configCopies.versions = (key) => {
+    underWay.most = Math.max(underWay.most, ++underWay.now);
+    return fetch(key).finally(() => underWay.now--);
+  };
+  const differing = await rig.run(listenToConfigs, { listens }, new Peer());
+  assert.deepEqual(
+    differing.map(({ dataId }) => dataId),
+    stale,
   );
-  const asked = batches.map(([, batch]) => batch.filter((slot) => slot === "versions").length);
-  assert.equal(Math.max(...asked), 500);
+  assert.equal(underWay.most, 500);
 });
 
 test("a new name costs a fuzzy watch a look at that name and at those still hidden, not at all that it follows", async () => {

@@ -41,6 +41,15 @@ test.after.each(async () => {
   rmSync(directory, { recursive: true });
 });
 
+test("a commit that is encoded over several turns is whole, or absent if the store closes first", async () => {
+  const rowsOf = (value) => Array.from({ length: 1200 }, (_, key) => ["revisions", key, value]);
+  await commit(rowsOf("first"), 1);
+  store.commit(rowsOf("second"), 2, assert.fail);
+  await reopen();
+  assert.equal(store.openedAtIndex, 1);
+  for (const [table, key, value] of rowsOf("first")) assert.equal(store.get(table, key), value);
+});
+
 test("rows and their index come back after a restart", async () => {
   const large = Buffer.alloc(3 * 2 ** 20, "配置");
   await commit(

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { appendFileSync, readdirSync, rmSync, statfsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { AdminClient } from "#src/client/admin/index.js";
 import { restoreBackup } from "#src/node/backup-files.js";
 import { choosePortSets } from "#src/node/ports.js";
@@ -70,7 +71,7 @@ function onSmallDisk(title, flags, body) {
       await hasEverything();
     };
     try {
-      await body({ disk, node, publish, endures });
+      await body({ disk, node, publish, endures, hasEverything });
     } catch (error) {
       console.error(node.output.slice(-3000));
       throw error;
@@ -128,6 +129,36 @@ for (const bytes of [2000, 600_000]) {
     await endures(1);
   });
 }
+
+onSmallDisk(
+  "under a quota, which free space does not show",
+  ["--snapshot-after-kb", 50],
+  async ({ disk, node, publish, hasEverything }) => {
+    node.env = { NODE_OPTIONS: `--require "${fileURLToPath(new URL("disk-quota.cjs", import.meta.url))}"` };
+    await node.spawn().ready();
+    await publish("before", 10);
+    fill(disk);
+    // The log has set room aside for this one. The config store and the snapshot that it makes due have not.
+    await publish("last", 100_000);
+    const unconfirmed = assert.rejects(publish("waits", 600_000));
+    await eventually(() => assert.match(node.output, /a quota is used up/));
+    await eventually(() => assert.match(node.output, /Write error|Commit failed|Input\/output/));
+    assert.equal(await node.stop(), 0);
+    await unconfirmed;
+
+    await node.spawn().ready();
+    await hasEverything();
+    await ok(httpAt(node)("POST /v1/ns/instance", { serviceName: "orders", ip: "127.0.0.1", port: 8080 }));
+    const waiting = publish("waits", 600_000).catch(() => {});
+    await eventually(() => assert.match(node.output, /a quota is used up/));
+    rmSync(join(disk, "filler"));
+    await waiting;
+    await eventually(() => publish("afterwards", 10));
+    await eventually(async () => assert.equal(await metric(node, "muster_config_store_backlog_bytes"), 0));
+    await node.restart("SIGKILL");
+    await hasEverything();
+  },
+);
 
 onSmallDisk("after a clean stop, with a snapshot due", [], async ({ node, publish, endures }) => {
   await node.spawn().ready();

@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { muster } from "../../contenders.js";
-import { Deployment } from "../../deployment.js";
 import type { Area, Bench } from "../bench.js";
 import { estateOf, publishAll } from "../config-estate.js";
 
@@ -62,29 +60,12 @@ async function syncs(bench: Bench): Promise<void> {
   await bench.time("command", "config sync, no change", () => sync(0, "-n", "pulled"), ONCE);
 }
 
-async function migrations(bench: Bench, count: number): Promise<void> {
-  const target = await Deployment.create(muster([], []), 1, join(bench.directory, "target"));
-  const [address] = target.addresses as [string];
-  const migrate = async (): Promise<void> => {
-    await bench.command("migrate", "--from", bench.address, "--address", address, "-n", "public,imported");
-    assert.match(
-      await (await fetch(`http://${address}/nacos/v3/muster/namespaces`)).text(),
-      RegExp(`"configCount":${count},`),
-    );
-  };
-  const prepare = (): Promise<void> => target.start();
-  await bench
-    .time("command", "migrate 10,000 from it", migrate, { ...ONCE, prepare })
-    .finally(() => target.wipe());
-}
-
 /** 5,000 configs, moved in and out. Ten times that is the most that an archive may hold. */
 export const area: Area = {
   async run(bench) {
     const configs = estateOf(bench, 5000 * bench.scale);
     await bench.once("HTTP v3", "publish all, in batches", () => publishAll(bench, configs));
-    await archives(bench, configs.length);
     await syncs(bench);
-    await migrations(bench, configs.length);
+    await archives(bench, configs.length);
   },
 };

@@ -24,10 +24,14 @@ function identity(id: number, { namespace, group, dataId }: ConfigName, version:
 
 export function itemShape(item: ConfigItem, version: ApiVersion): object {
   const { content = null, md5, encryptedDataKey, type, details, created, modifiedMs } = item;
-  const shared = { ...identity(item.id, item, version), md5, appName: details.appName ?? "", type };
-  return version === 3
-    ? { ...shared, createTime: created.timeMs, modifyTime: modifiedMs }
-    : { ...shared, content, encryptedDataKey, lastModified: modifiedMs };
+  // A list may have 100,000 of these, and spreading takes several times as long.
+  return Object.assign(
+    identity(item.id, item, version),
+    { md5, appName: details.appName ?? "", type },
+    version === 3
+      ? { createTime: created.timeMs, modifyTime: modifiedMs }
+      : { content, encryptedDataKey, lastModified: modifiedMs },
+  );
 }
 
 export function detailShape(item: ConfigItem, version: ApiVersion): object {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { slicesOf } from "../../runtime/slices.js";
+import { slicesOf } from "../../base/slices.js";
 import type { Call } from "./call.js";
 import { replyOf } from "./reply.js";
 
