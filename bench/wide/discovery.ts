@@ -4,6 +4,7 @@ import type { Instance } from "../../src/load/data.js";
 import { HttpClient } from "../../src/load/http-client.js";
 import { retry } from "../../src/load/waiting.js";
 import { times } from "../../src/load/workload.js";
+import { metricsOf, samplesOf } from "../scenarios/metrics.js";
 import type { Bench } from "./bench.js";
 
 /* What the areas of discovery share. */
@@ -49,16 +50,15 @@ export function fieldsOf(
   return { serviceName, ip, port: String(port), metadata: JSON.stringify(metadata) };
 }
 
-export function untilGauge(
-  bench: Bench,
-  name: "muster_instances" | "muster_services",
-  value: number,
-): Promise<void> {
-  const read = async (): Promise<void> =>
-    assert.match(
-      await bench.http("GET /actuator/prometheus"),
-      new RegExp(`^${name}(\\{.*\\})? ${value}$`, "m"),
+export function untilGauge({ address }: Bench, name: string, value: number): Promise<void> {
+  const read = async (): Promise<void> => {
+    const samples = samplesOf(await metricsOf(address), name);
+    assert.ok(samples.length > 0);
+    assert.equal(
+      samples.reduce((sum, sample) => sum + sample.value, 0),
+      value,
     );
+  };
   return retry(read, WAIT_MS, POLL_MS);
 }
 

@@ -1,5 +1,4 @@
 import type { Subscriber, SubscriberFilter } from "../model/naming-views.js";
-import { parseServiceKey } from "../model/service.js";
 import { type Connection, shortLabel } from "../operations/caller.js";
 import type { Subscriptions } from "../operations/subscriptions.js";
 import type { Handlers } from "../runtime/mailbox.js";
@@ -14,7 +13,7 @@ type Interests = Iterable<{ topic: string; detail: { clusters: string } }>;
 
 function subscriptionsOf(interests: Interests): Subscriber["subscriptions"] {
   return Array.from(interests, ({ topic, detail }) => ({
-    service: parseServiceKey(topic),
+    service: topic,
     clusters: detail.clusters,
   }));
 }
@@ -56,7 +55,7 @@ export function connectionViewHandlers(
       ];
     }
     const session = [...sessions.all()].find(({ id }) => id === filter.clientId);
-    if (session) return [connected(session, watch.ofWatcher(session))];
+    if (session) return [connected(session, filter.brief ? [] : watch.ofWatcher(session))];
     const leases = [...udp.all()].filter(({ detail }) => udpIdOf(detail) === filter.clientId);
     return leases[0] ? [polling(leases[0].detail, leases)] : [];
   };

@@ -50,7 +50,7 @@ export class DistroActor {
       (isAwaited ? this.sends : this.unhurriedSends).schedule(peer);
     naming.onPublished((publication) => this.core.changed(publication, schedule));
     naming.onTick((expires) => {
-      const watched = naming.takeWatched();
+      const watched = naming.watched.take();
       if (watched) this.core.setWatched(watched);
       this.core.tick(expires);
       this.review();

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { every } from "../base/clock.js";
 import { DelayTasks } from "../base/delay-tasks.js";
+import { WatchedTally } from "../distro/watched.js";
 import { LOSSES, type RemovalReason } from "../model/client.js";
 import { type Publication, TICK_MS } from "../model/holding.js";
 import { readInstances } from "../model/instance.js";
@@ -58,6 +59,8 @@ export class NamingActor {
   readonly machine: NamingMachine;
   readonly beats: BeatRouter;
   readonly pace: Pace;
+  /** The services that have subscribers here. */
+  readonly watched = new WatchedTally();
   /** Of the instances that this node lists, whichever node owned them. The alarming ones count from 0. */
   readonly removals: Partial<Record<RemovalReason, number>> = Object.fromEntries(
     LOSSES.map((loss) => [loss, 0]),
@@ -67,7 +70,6 @@ export class NamingActor {
   private readonly doubted = new Set<string>();
   private readonly overrides: OverrideExpiry;
   private unscannedMs = 0;
-  private watchedHaveChanged = false;
   private readonly watchers = new Map<ServiceKey, Set<number>>();
   private readonly catalogListeners: CatalogListener[] = [];
   private readonly pushes: DelayTasks<ServiceKey>;
@@ -134,13 +136,6 @@ export class NamingActor {
   /** Called every `TICK_MS`, with whether that time counts towards expiry. */
   onTick(listener: (expires: boolean) => void): void {
     this.tickListeners.push(listener);
-  }
-
-  /** The services that have subscribers here, if they may have changed since the last call. */
-  takeWatched(): Iterable<ServiceKey> | undefined {
-    if (!this.watchedHaveChanged) return undefined;
-    this.watchedHaveChanged = false;
-    return this.watchers.keys();
   }
 
   private tick(): void {
@@ -210,13 +205,14 @@ export class NamingActor {
       },
       watch: ({ acceptor, service, watched }) => {
         const acceptors = this.watchers.get(service) ?? new Set();
-        this.watchedHaveChanged = true;
         if (watched) {
+          if (acceptors.size === 0) this.watched.note(service, true);
           this.watchers.set(service, acceptors.add(acceptor));
           // The acceptor may have answered its subscriber from a copy, and missed a change since.
           this.notify(acceptor, service);
         } else if (acceptors.delete(acceptor) && acceptors.size === 0) {
           this.watchers.delete(service);
+          this.watched.note(service, false);
         }
       },
     };

@@ -2,11 +2,10 @@ import { type Owner, SLOW_RETURN_MS } from "../model/client.js";
 import { type Holding, type Holdings, type Publication, TICK_MS } from "../model/holding.js";
 import type { NodeId } from "../model/member.js";
 import type { Phase } from "../model/peer-view.js";
-import type { ServiceKey } from "../model/service.js";
 import type { Letter, Offer, Part, Receipt, Verdict } from "./letters.js";
 import { merge } from "./merge.js";
 import { Peer, VANISH_MS } from "./peer.js";
-import { type Watched, watchedOf } from "./watched.js";
+import { WATCHED_BYTES, type Watched } from "./watched.js";
 
 /** A peer that answers is up, but writes only once its letter to this node's last run has timed out. */
 const LIVE_PEER_WAIT_MS = 3 * VANISH_MS;
@@ -22,7 +21,7 @@ export class Distro {
   /** This node has all that its peers can tell it. Never taken back. */
   isLoaded = false;
   private phase: Phase = "loading";
-  private watched: Watched = watchedOf([]);
+  private watched: Watched = new Uint8Array(WATCHED_BYTES);
   private isInformed = false;
   /** Since the first peer was known, and then since loading ended. */
   private waitedMs = 0;
@@ -58,8 +57,8 @@ export class Distro {
     for (const peer of this.peers.values()) peer.hasNews = true;
   }
 
-  setWatched(services: Iterable<ServiceKey>): void {
-    this.watched = watchedOf(services);
+  setWatched(watched: Watched): void {
+    this.watched = watched;
     for (const peer of this.peers.values()) peer.hasNews = true;
   }
 

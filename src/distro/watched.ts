@@ -8,13 +8,27 @@ export const WATCHED_BYTES = 2048;
 
 const bitOf = (service: ServiceKey): number => scramble(hashText(service)) & (WATCHED_BYTES * 8 - 1);
 
-export function watchedOf(services: Iterable<ServiceKey>): Watched {
-  const bytes = new Uint8Array(WATCHED_BYTES);
-  for (const service of services) {
+/** Keeps the bits up as services gain and lose their subscribers, so that no change walks them all. */
+export class WatchedTally {
+  private readonly services = new Uint32Array(WATCHED_BYTES * 8);
+  private readonly bits = new Uint8Array(WATCHED_BYTES);
+  private hasChanged = false;
+
+  note(service: ServiceKey, watched: boolean): void {
     const bit = bitOf(service);
-    bytes[bit >> 3] = (bytes[bit >> 3] as number) | (1 << (bit & 7));
+    const before = this.services[bit] as number;
+    this.services[bit] = before + (watched ? 1 : -1);
+    if (before !== (watched ? 0 : 1)) return;
+    this.bits[bit >> 3] = (this.bits[bit >> 3] as number) ^ (1 << (bit & 7));
+    this.hasChanged = true;
   }
-  return bytes;
+
+  /** The bits, if they may have changed since the last call. */
+  take(): Watched | undefined {
+    if (!this.hasChanged) return undefined;
+    this.hasChanged = false;
+    return this.bits.slice();
+  }
 }
 
 export function isWatched(watched: Watched, service: ServiceKey): boolean {

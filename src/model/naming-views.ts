@@ -93,8 +93,8 @@ export interface Subscriber {
   port: number;
   agent: string;
   app: string;
-  subscriptions: { service: ServiceName; clusters: string }[];
+  subscriptions: { service: ServiceKey; clusters: string }[];
 }
 
-/** By a service, each subscriber comes with only its subscription to that one. */
-export type SubscriberFilter = { service: ServiceKey } | { clientId: string };
+/** By a service, each subscriber comes with only its subscription to that one. `brief` leaves out a client's. */
+export type SubscriberFilter = { service: ServiceKey } | { clientId: string; brief: boolean };

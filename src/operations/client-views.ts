@@ -10,7 +10,7 @@ import type {
   SubscriberFilter,
 } from "../model/naming-views.js";
 import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
-import { nothing, text } from "./fields.js";
+import { flag, nothing, text } from "./fields.js";
 import { keyOf, onService, serviceFields } from "./naming-fields.js";
 import { askAcceptors, gather, type NodeQuestion } from "./node-questions.js";
 import { operation } from "./operation.js";
@@ -19,7 +19,7 @@ import { operation } from "./operation.js";
 
 const SUBSCRIBERS: NodeQuestion<SubscriberFilter, Subscriber[]> = {
   name: "subscribers",
-  data: z.union([z.object({ service: z.string() }), z.object({ clientId: z.string() })]),
+  data: z.union([z.object({ service: z.string() }), z.object({ clientId: z.string(), brief: z.boolean() })]),
   answer: async (filter, services) =>
     (await askAcceptors(services, (acceptor) => acceptor.ask("subscribers", filter))).flat(),
 };
@@ -75,11 +75,11 @@ export const listClientIds = operation({
 /** At least one of the two parts is there. */
 export const describeClient = operation({
   name: "client.describe",
-  input: z.object({ clientId: text(256) }),
+  input: z.object({ clientId: text(256), withSubscriptions: flag }),
   claims: () => [INSPECT],
-  async handle({ clientId }, _caller, services) {
+  async handle({ clientId, withSubscriptions }, _caller, services) {
     const publisher = await services.office.mailbox(NAMING_VIEWS).ask("client", clientId);
-    const [subscriber] = await gather(services, SUBSCRIBERS, { clientId });
+    const [subscriber] = await gather(services, SUBSCRIBERS, { clientId, brief: !withSubscriptions });
     if (!publisher && !subscriber) throw new ServerError("not-found", `no such client: ${quote(clientId)}`);
     return { clientId, publisher, subscriber };
   },

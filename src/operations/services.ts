@@ -1,3 +1,4 @@
+import { Chores } from "../base/chores.js";
 import type { FuzzyKind } from "../model/fuzzy.js";
 import type { ChangeStamps } from "../runtime/change-stamps.js";
 import type { ConsensusClient } from "../runtime/consensus-client.js";
@@ -60,6 +61,7 @@ export function createServices(
     config: new FuzzyWatches(world, "config", acceptor),
     naming: new FuzzyWatches(world, "naming", acceptor),
   };
+  const chores = new Chores(world.clock);
   return {
     ...world,
     threads,
@@ -78,7 +80,11 @@ export function createServices(
       access.connectionClosed(connection);
       // What is still permitted comes back with the client, and must stay listed meanwhile.
       const reason = closed === "access-changed" || closed === "reset" ? "moved" : closed;
-      for (const { watch } of [subscriptions, configListeners, fuzzyWatches.config, fuzzyWatches.naming]) {
+      // A gateway may subscribe to tens of thousands of services.
+      chores.start(subscriptions.watch.ofWatcher(connection), ({ topic }) =>
+        subscriptions.watch.remove(connection, topic),
+      );
+      for (const { watch } of [configListeners, fuzzyWatches.config, fuzzyWatches.naming]) {
         watch.removeWatcher(connection);
       }
       const isUnresponsive = reason === "not-reading" || reason === "protocol-error";

@@ -28,6 +28,9 @@ interface Subscription {
   ackedList?: HostList | undefined;
 }
 
+/** A few milliseconds of writing. */
+const PUSHES_PER_TURN = 250;
+
 /** The subscribers on this acceptor, and the pushing of host lists to them. */
 export class Subscriptions {
   readonly watch: Watch<Connection, Subscription>;
@@ -105,7 +108,9 @@ export class Subscriptions {
     const { revision } = info.list;
     let stock: Push | undefined;
     const byBase = new Map<HostList | undefined, Push>();
+    let looked = 0;
     for (const interest of interests) {
+      if (++looked % PUSHES_PER_TURN === 0) await new Promise<void>((go) => this.world.clock.defer(go));
       if (interest.phase === "ended" || interest.detail.ackedRevision === revision) {
         this.watch.settle(interest, true);
         continue;

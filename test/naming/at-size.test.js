@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { isWatched, WatchedTally } from "#src/distro/watched.js";
 import { times } from "#src/load/workload.js";
 import { clientStretch, registrationStretch } from "#src/naming/client-views.js";
 import { traceEffect } from "#src/naming/effect-trace.js";
@@ -148,6 +149,18 @@ test("one turn describes many small services, or one large one", () => {
   const described = (from) =>
     describeSome(naming, names.slice(from), serviceSummary).map(({ hostCount }) => hostCount);
   assert.deepEqual([described(0), described(2)], [[1, 1], [COUNT]]);
+});
+
+test("the bits of watched services follow those that come and go, though they share bits", () => {
+  const keys = times(COUNT, (at) => `n@@g@@s${at}`);
+  const tally = new WatchedTally();
+  for (const key of keys) tally.note(key, true);
+  for (const key of keys.splice(COUNT / 2)) tally.note(key, false);
+  const bits = tally.take();
+  assert.ok(keys.every((key) => isWatched(bits, key)));
+  assert.equal(tally.take(), undefined);
+  for (const key of keys) tally.note(key, false);
+  assert.ok(tally.take().every((byte) => byte === 0));
 });
 
 test.run();

@@ -38,7 +38,8 @@ function subscriberInfo({ app, agent, ip, port }: Subscriber, version: ApiVersio
 }
 
 function subscriberShape({ ip, port, agent, app, subscriptions }: Subscriber, version: ApiVersion): object {
-  const { service, clusters } = subscriptions[0] as Subscriber["subscriptions"][number];
+  const { service: key, clusters } = subscriptions[0] as Subscriber["subscriptions"][number];
+  const service = parseServiceKey(key);
   if (version === 3)
     return { ...serviceShape(service, 3), ip, port, agent, appName: app, address: `${ip}:${port}` };
   const serviceName = `${service.group}@@${service.name}`;
@@ -125,12 +126,12 @@ export const CLIENT_ROUTES: Route[] = [
     summary: "List what a client subscribes to",
     takes: "clientId*",
     async serve(call) {
-      const { subscriber } = await call.run(describeClient, clientIn(call));
+      const { subscriber } = await call.run(describeClient, { ...clientIn(call), withSubscriptions: true });
       if (!subscriber) return [];
       const info = { subscriberInfo: subscriberInfo(subscriber, call.version) };
       return sendLongList(call, {
         items: subscriber.subscriptions,
-        shape: ({ service }) => Object.assign(serviceShape(service, call.version), info),
+        shape: ({ service }) => Object.assign(serviceShape(parseServiceKey(service), call.version), info),
       });
     },
   },
