@@ -41,5 +41,5 @@ export function enveloped({ version }: { version: ApiVersion }, data: unknown): 
 export function replyOf(result: unknown, version: ApiVersion): Reply {
   if (result instanceof Reply) return result;
   if (version > 1) return new Reply(JSON_TEXT, `${ENVELOPE_OPENING}${JSON.stringify(result ?? null)}}`);
-  return typeof result === "string" ? new Reply(TEXT, result) : bare(result);
+  return typeof result === "string" ? new Reply(TEXT, result) : bare(result ?? null);
 }
