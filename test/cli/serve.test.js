@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -35,6 +36,26 @@ test("start-up logs where it listens, and SIGTERM stops it cleanly", async () =>
   assert.is(await (await fetch(`${http}/v1/console/health/liveness`)).text(), "OK");
   assert.is(await server.stop("SIGTERM"), 0);
   assert.is(lines().at(-1).msg, "the node has stopped");
+});
+
+test("SIGTERM to npm start stops the node, and not only the shell between them", async () => {
+  const port = await freePort();
+  const npm = spawn("npm", ["start", "--", "--port", port, "--data-dir", temporaryDirectory()], {
+    cwd: new URL("../..", import.meta.url),
+    env: { ...process.env, npm_config_update_notifier: "false" },
+    stdio: "ignore",
+    detached: true,
+  });
+  const exited = once(npm, "exit");
+  try {
+    const readiness = `http://127.0.0.1:${port}/nacos/v1/console/health/readiness`;
+    await eventually(async () => assert.is(await (await fetch(readiness)).text(), "OK"), 60_000);
+    npm.kill("SIGTERM");
+    assert.equal(await exited, [0, null]);
+  } catch (error) {
+    process.kill(-npm.pid, "SIGKILL");
+    throw error;
+  }
 });
 
 test("a busy port ends start-up with one line that names it", async () => {
