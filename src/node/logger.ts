@@ -1,11 +1,13 @@
-import { type DestinationStream, type Logger, pino } from "pino";
+import type { DestinationStream, Logger } from "pino";
 import type { RecentLog } from "./process-facts.js";
 import type { Settings } from "./settings/resolve.js";
+
+type Pino = typeof import("pino");
 
 const STANDARD_ERROR = 2;
 
 /** A line that cannot be written, as on a full disk, is dropped with the stream that would hoard it. */
-function standardError(format: (line: string) => string): DestinationStream {
+function standardError(pino: Pino, format: (line: string) => string): DestinationStream {
   let stream: DestinationStream | undefined;
   const drop = (): void => {
     stream = undefined;
@@ -19,6 +21,8 @@ function standardError(format: (line: string) => string): DestinationStream {
 }
 
 export async function createLogger({ logLevel, logFormat }: Settings, recent?: RecentLog): Promise<Logger> {
+  // Loaded only now, so that a node's threads can start meanwhile.
+  const { default: pino } = await import("pino");
   const isTerminal = process.stderr.isTTY === true;
   const readable = logFormat === "text" || (logFormat === "auto" && isTerminal);
   const format = readable
@@ -31,7 +35,7 @@ export async function createLogger({ logLevel, logFormat }: Settings, recent?: R
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level): object => ({ level }) },
     },
-    standardError((line) => {
+    standardError(pino, (line) => {
       recent?.add(line);
       return format(line);
     }),

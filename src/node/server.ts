@@ -31,8 +31,8 @@ const READY_POLL_MS = 10;
 export async function startServer(options: ServerOptions = {}): Promise<Server> {
   const settings = await resolveSettings(options);
   const recentLog = new RecentLog();
-  const logger = await createLogger(settings, recentLog);
   const supervisor = new Supervisor(settings);
+  const logger = await createLogger(settings, recentLog);
   const feed = new FeedReader(logger, supervisor.status, settings.logLevel);
   supervisor.office.host(SUPERVISOR, {
     report(items, reply): void {

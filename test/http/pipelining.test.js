@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { boundArrivingRequests } from "#src/acceptor/http/arriving-requests.js";
 import { serveConsole } from "#src/acceptor/http/console-files.js";
 import { eventually } from "../support/eventually.js";
 import { temporaryDirectory } from "../support/server.js";
@@ -48,6 +49,29 @@ test("a console file is opened only when its turn has come", async () => {
     assert.equal(responses[1].headersSent, false);
     responses[0].end();
     assert.match(await text(socket), /the script$/);
+  } finally {
+    server.close().closeAllConnections();
+  }
+});
+
+test("an idle connection is closed, and one that waits for its reply is not", async () => {
+  const held = [];
+  const server = createServer((request, response) =>
+    request.url === "/held" ? held.push(response) : response.end(),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const send = (path) => {
+    const socket = connect(server.address().port, "127.0.0.1");
+    socket.write(requestOf("GET", path));
+    return text(socket);
+  };
+  boundArrivingRequests(server, 2 ** 20, 900);
+  try {
+    const waiting = send("/held");
+    await eventually(() => assert.equal(held.length, 1));
+    assert.match(await send("/"), /200 OK/);
+    held[0].setHeader("Connection", "close").end("at last");
+    assert.match(await waiting, /at last$/);
   } finally {
     server.close().closeAllConnections();
   }

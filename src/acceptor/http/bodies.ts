@@ -17,6 +17,11 @@ export class Bodies {
       done(tooLarge(maxBytes));
       return;
     }
+    // Most bodies come with their headers, and need no listeners.
+    if (request.complete && request.readableLength > 0) {
+      done(request.read());
+      return;
+    }
     let chunks: Buffer[] | undefined = [];
     let bytes = 0;
     const finish = (outcome?: Buffer | ServerError): void => {

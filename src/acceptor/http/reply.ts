@@ -1,3 +1,4 @@
+import { HTTP_LIMITS } from "./limits.js";
 import type { ApiVersion } from "./route.js";
 
 export const TEXT = "text/plain;charset=UTF-8";
@@ -5,6 +6,9 @@ export const JSON_TEXT = "application/json;charset=UTF-8";
 
 /** The envelope of versions 2 and 3, up to its data. */
 export const ENVELOPE_OPENING = '{"code":0,"message":"success","data":';
+
+/** A little less than the limit, so that the client lets go first. */
+const KEEP_ALIVE = `timeout=${HTTP_LIMITS.idleMs / 1000 - 2}`;
 
 /** A whole response. It never changes, so one can answer many requests. */
 export class Reply {
@@ -18,7 +22,7 @@ export class Reply {
     headers: readonly string[] = [],
   ) {
     // Without nosniff, a page of any origin could load a config as a script and read what it defines.
-    this.headers = ["Content-Type", type, "X-Content-Type-Options", "nosniff"];
+    this.headers = ["Content-Type", type, "X-Content-Type-Options", "nosniff", "Keep-Alive", KEEP_ALIVE];
     this.headers.push("Content-Length", String(Buffer.byteLength(body)), ...headers);
   }
 }

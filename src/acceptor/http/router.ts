@@ -71,11 +71,15 @@ export class Router {
       call.bytes = query.length;
       call.query = parseForm(query);
       if (segments) call.query.unshift(...segments);
-      if ((headers["content-length"] ?? "0") === "0" && headers["transfer-encoding"] === undefined) {
-        this.serve(call, choice);
-      } else {
-        this.bodies.read(call.request, choice.maxBodyBytes, (body) => this.receive(call, choice, body));
-      }
+      // A body of unknown length counts as large, so that its chunks are counted from the first.
+      const bodyBytes =
+        headers["transfer-encoding"] === undefined
+          ? Number(headers["content-length"] ?? 0)
+          : Number.POSITIVE_INFINITY;
+      this.batch.add(call.bytes + bodyBytes, () => {
+        if (bodyBytes === 0) this.receive(call, choice, undefined);
+        else this.bodies.read(call.request, choice.maxBodyBytes, (body) => this.receive(call, choice, body));
+      });
     } catch (error) {
       this.fail(call, error);
     }
@@ -99,18 +103,20 @@ export class Router {
     throw new HttpError([405, "invalid"], `${quote(path)} takes only ${allowed}`);
   }
 
-  private receive(call: Call, choice: Choice, body: Buffer | ServerError): void {
+  private receive(call: Call, choice: Choice, body: Buffer | ServerError | undefined): void {
     try {
       if (body instanceof ServerError) throw body;
-      call.bytes += body.length;
-      const type = call.headers["content-type"] ?? "";
-      if (/^multipart\//i.test(type)) {
-        this.receiveUpload(call, choice, body, type).catch((error) => this.fail(call, error));
-        return;
-      }
-      call.body = body;
-      if (type === "" || /^application\/x-www-form-urlencoded/i.test(type)) {
-        call.form = parseForm(utf8Text(body));
+      if (body) {
+        call.bytes += body.length;
+        const type = call.headers["content-type"] ?? "";
+        if (/^multipart\//i.test(type)) {
+          this.receiveUpload(call, choice, body, type).catch((error) => this.fail(call, error));
+          return;
+        }
+        call.body = body;
+        if (type === "" || /^application\/x-www-form-urlencoded/i.test(type)) {
+          call.form = parseForm(utf8Text(body));
+        }
       }
       this.serve(call, choice);
     } catch (error) {
@@ -124,15 +130,9 @@ export class Router {
   }
 
   private serve(call: Call, choice: Choice): void {
-    this.batch.add(call.bytes, () => {
-      try {
-        const screened = choice.open ? undefined : this.site.dispatcher.screen(call, DOOR, call.bytes);
-        if (screened) screened.then(() => this.run(call, choice)).catch((error) => this.fail(call, error));
-        else this.run(call, choice);
-      } catch (error) {
-        this.fail(call, error);
-      }
-    });
+    const screened = choice.open ? undefined : this.site.dispatcher.screen(call, DOOR, call.bytes);
+    if (screened) screened.then(() => this.run(call, choice)).catch((error) => this.fail(call, error));
+    else this.run(call, choice);
   }
 
   private run(call: Call, choice: Choice): void {

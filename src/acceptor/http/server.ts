@@ -69,7 +69,6 @@ export function createHttpListener(
   const options = {
     maxHeaderSize: HTTP_LIMITS.headerBytes,
     requestTimeout: HTTP_LIMITS.receiveMs,
-    keepAliveTimeout: HTTP_LIMITS.idleMs,
   };
   return tls ? createTlsServer({ ...options, ...tls }, receive) : createServer(options, receive);
 }
