@@ -138,6 +138,8 @@ export class Router {
   private run(call: Call, choice: Choice): void {
     const { route, version } = choose(call, choice);
     const answer = (result: unknown): void => {
+      // A route that streams yields nothing, whether it has answered or its client has left.
+      if (call.response.headersSent || call.response.destroyed) return;
       try {
         send(call, replyOf(result, version));
       } catch (error) {
