@@ -32,6 +32,8 @@ export interface Selection {
   healthyOnly: boolean;
 }
 
+export const ALL_HOSTS: Selection = { clusters: "", healthyOnly: false };
+
 export function selectionKey(service: ServiceKey, { clusters, healthyOnly }: Selection): string {
   return `${service} ${healthyOnly} ${clusters}`;
 }

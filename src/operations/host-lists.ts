@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { HybridClock } from "../base/hybrid-clock.js";
 import {
+  ALL_HOSTS,
   type HostList,
   type Selection,
   type ServiceKey,
@@ -70,6 +71,13 @@ export class HostLists {
     const copy = this.copies.get(cacheKey);
     if (copy && copy.stamp === this.stamps.read(copy.slot)) return stamped(copy);
     return this.refresh(cacheKey, key, selection).then(stamped);
+  }
+
+  /** Brings a copy up to date unasked. Not during a fetch, whose older answer may still be waiting to be stored. */
+  offer(service: ServiceKey, list: HostList, stamp: number): void {
+    const cacheKey = selectionKey(service, ALL_HOSTS);
+    const held = this.copies.get(cacheKey);
+    if (held && !this.fetches.has(cacheKey)) this.copies.set(cacheKey, { ...held, stamp, list });
   }
 
   /**

@@ -69,7 +69,7 @@ export class Run {
     });
     this.pulse = new Pulse(acceptor, 0);
     this.pulse.probe = (clientId) => this.connections.get(clientId)?.probed(this, clientId);
-    acceptor.office.host(subscriptionsAddress(0), { changed: (service) => this.#push(service) });
+    acceptor.office.host(subscriptionsAddress(0), { changed: ([service]) => this.#push(service) });
   }
 
   get isUp() {
