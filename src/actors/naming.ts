@@ -5,12 +5,12 @@ import { WatchedTally } from "../distro/watched.js";
 import { LOSSES, type RemovalReason } from "../model/client.js";
 import { type Publication, TICK_MS } from "../model/holding.js";
 import { readInstances } from "../model/instance.js";
-import { type HostList, type Selection, type ServiceKey, selectionKey } from "../model/service.js";
+import { ALL_HOSTS, type HostList, type Selection, type ServiceKey, selectionKey } from "../model/service.js";
 import { traceEffect } from "../naming/effect-trace.js";
 import type { NamingMachine } from "../naming/machine.js";
 import { Naming } from "../naming/naming.js";
 import { OverrideExpiry } from "../naming/override-expiry.js";
-import type { ChangeStamps } from "../runtime/change-stamps.js";
+import { ChangeStamps } from "../runtime/change-stamps.js";
 import type { ConsensusClient } from "../runtime/consensus-client.js";
 import type { Handlers } from "../runtime/mailbox.js";
 import {
@@ -51,6 +51,8 @@ const ENCODED_BYTES = 32 * 1024 * 1024;
 const ENCODED_OVERHEAD_BYTES = 500;
 /** Under churn a small list is pushed every few windows; a large one, which costs more, less often. */
 const SMALL_LIST_WINDOWS = 4;
+/** A list this short goes out with the news of its change, as asking for it would cost two more wake-ups. */
+const SENT_ALONG_INSTANCES = 16;
 const WINDOW_MS_PER_PUBLICATION = 0.25;
 
 /** Owns the registry, and tells each acceptor when a service that it watches has changed. */
@@ -228,7 +230,15 @@ export class NamingActor {
   }
 
   private notify(acceptor: number, key: ServiceKey): void {
-    this.world.office.mailbox(subscriptionsAddress(acceptor)).tell("changed", key);
+    const subscriptions = this.world.office.mailbox(subscriptionsAddress(acceptor));
+    const { registry } = this.core;
+    const service = registry.services.get(key);
+    if (service && registry.sizeOf(key) <= SENT_ALONG_INSTANCES) {
+      const stamp = this.wiring.stamps.read(ChangeStamps.slotOf(key));
+      subscriptions.tell("changed", [key, this.hostList(key, ALL_HOSTS, service.revision), stamp]);
+    } else {
+      subscriptions.tell("changed", [key]);
+    }
   }
 
   private hostList(key: ServiceKey, selection: Selection, revision: number): HostList {

@@ -66,7 +66,8 @@ export class Subscriptions {
       topicWatched,
     });
     world.office.host(subscriptionsAddress(acceptor), {
-      changed: (service) => {
+      changed: ([service, list, stamp]) => {
+        if (list) hostLists.offer(service, list, stamp as number);
         this.watch.changed(service);
         this.udp.watch.changed(service);
       },

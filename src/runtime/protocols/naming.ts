@@ -93,7 +93,8 @@ export function pulseAddress(acceptor: number): Address<PulseProtocol> {
 
 /** What the naming actor tells an acceptor. */
 export interface SubscriptionsProtocol {
-  changed(service: ServiceKey): void;
+  /** A short list of all the hosts comes along, with the change stamp at which it was current. */
+  changed(message: [service: ServiceKey, list?: HostList, stamp?: number]): void;
 }
 
 export function subscriptionsAddress(acceptor: number): Address<SubscriptionsProtocol> {
