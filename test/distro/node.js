@@ -52,7 +52,7 @@ export class Run {
     this.peers = new Peers(surroundings, (...call) => this.#carry(...call));
     this.naming = new NamingActor(surroundings, SETTINGS, {
       epoch: `${node.name}-${chance.below(2 ** 40).toString(36)}`,
-      stamps: { bump() {} },
+      stamps: { bump() {}, read: () => 0 },
       peers: this.peers,
       consensus: state.consensus,
     });
