@@ -65,16 +65,21 @@ function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] as number;
 }
 
-function cpuMsOf(pid: number): number {
-  let nanoseconds = 0;
-  for (const thread of readdirSync(`/proc/${pid}/task`)) {
-    try {
-      nanoseconds += Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "latin1"), 10);
-    } catch {
-      // The thread has just ended.
+function cpuMsByThread(pids: number[]): Map<string, number> {
+  const used = new Map<string, number>();
+  for (const pid of pids) {
+    for (const thread of readdirSync(`/proc/${pid}/task`)) {
+      try {
+        used.set(
+          thread,
+          Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "latin1"), 10) / 1e6,
+        );
+      } catch {
+        // The thread has just ended.
+      }
     }
   }
-  return nanoseconds / 1e6;
+  return used;
 }
 
 /** Running nodes, a client for each door, and a stopwatch. */
@@ -213,12 +218,13 @@ export class Bench {
     return this.accessToken ? { accessToken: this.accessToken } : {};
   }
 
-  /** Gives a reader of the CPU time used from now on, by the nodes that are still running when it is read. */
+  /** Gives a reader of the CPU time used from now on, by the threads that are still running when it is read. */
   #cpuMeter(): () => number {
     const running = (): number[] =>
       this.deployment.pids.filter((_, index) => !this.deployment.node(index).ended.aborted);
-    const before = new Map(running().map((pid) => [pid, cpuMsOf(pid)]));
-    return () => running().reduce((sum, pid) => sum + cpuMsOf(pid) - (before.get(pid) ?? 0), 0);
+    const before = cpuMsByThread(running());
+    return () =>
+      [...cpuMsByThread(running())].reduce((sum, [thread, ms]) => sum + ms - (before.get(thread) ?? 0), 0);
   }
 
   async #clock(door: string, operation: string, step: Step, runs: number, prepare?: Step): Promise<void> {

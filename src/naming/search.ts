@@ -8,6 +8,8 @@ import type { Naming } from "./naming.js";
 const WORK_PER_STRETCH = 10_000;
 const WORK_PER_GROUP = 5;
 const WORK_PER_SERVICE = 5;
+const WORK_PER_GRANT = 20;
+const MOST_GRANTS_COUNTED = 2000;
 
 /**
  * Nacos takes a regular expression, with which a caller could stall a thread. This reads what people
@@ -39,10 +41,12 @@ export function searchStretch(naming: Naming, search: ServiceSearch): ServiceMat
   const takesAll = !(search.name || exactName || having || grants);
   const allows = allowsOf(grants);
   const found: ServiceMatches = { count: 0, items: [], next: undefined };
+  // Each stretch is sent the grants and indexes them anew, which must stay a small part of its cost.
+  const budget = WORK_PER_STRETCH + Math.min(grants?.length ?? 0, MOST_GRANTS_COUNTED) * WORK_PER_GRANT;
   let work = 0;
   for (const group of naming.catalog.groups(namespace).from(from.group)) {
     const first = group === from.group ? from.name : "";
-    if (work >= WORK_PER_STRETCH) return { ...found, next: { group, name: first } };
+    if (work >= budget) return { ...found, next: { group, name: first } };
     work += WORK_PER_GROUP;
     if (!groupMatches(group)) continue;
     const names = naming.catalog.names(namespace, group);
@@ -61,7 +65,7 @@ export function searchStretch(naming: Naming, search: ServiceSearch): ServiceMat
       continue;
     }
     for (const name of names.from(first)) {
-      if (work++ >= WORK_PER_STRETCH) return { ...found, next: { group, name } };
+      if (work++ >= budget) return { ...found, next: { group, name } };
       if (!nameMatches(name)) continue;
       const service = { namespace, group, name };
       if (grants || having) work += WORK_PER_SERVICE;

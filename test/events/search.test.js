@@ -38,7 +38,7 @@ async function nodeWith(recorded) {
   const answers = {
     segments: (wanted) => segments.filter(({ shelf }) => wanted.includes(shelf)),
     settle: () => [],
-    detail: () => undefined,
+    hostsAt: () => [],
   };
   return {
     clock,
