@@ -25,7 +25,7 @@ function isIpv4(host: string): boolean {
 /** Nodes compare addresses as text, so each has one spelling. */
 export function readAddressWithPort(given: unknown, defaultPort: number): string | undefined {
   const [, host, portText] =
-    /^([\w.-]+|\[[\da-f:.]+\])(?::(\d+))?$/.exec(String(given).trim().toLowerCase()) ?? [];
+    /^(\w[\w.-]*|\[[\da-f:.]+\])(?::(\d+))?$/.exec(String(given).trim().toLowerCase()) ?? [];
   if (!host || (host.startsWith("[") && !URL.canParse(`http://${host}`))) return undefined;
   // A resolver would fill out a half-typed `10.0.1` to some other machine's address.
   if (/^[\d.]+$/.test(host) && !isIpv4(host)) return undefined;

@@ -24,7 +24,7 @@ test("a list reads the same however it was saved", () => {
 
 test("a bad list is refused whole, naming the line", () => {
   const malformed = ["b:port", "b:65000", "0.0.0.0:1", "::1", "[1:2]:3", "<html>", "http://b:2"];
-  const mistyped = ["10.0.1:8848", "10.0.0.256", "10.0.0.010", "8848", "10.0.0.1 8848", "no such list"];
+  const mistyped = ["10.0.1:8848", "10.0.0.256", "10.0.0.010", "8848", "-1", "10.0.0.1 8848", "no such list"];
   for (const bad of [...malformed, ...mistyped]) {
     assert.throws(() => parseMemberList(`a:1\n\n${bad}`, 9), /line 3: .* is not host:port/, bad);
   }
