@@ -8,7 +8,7 @@ export interface AdminOptions {
   /** With these, the client logs in at its first request, and again before its token ends. */
   username?: string | undefined;
   password?: string | undefined;
-  /** For each request. */
+  /** For each request. By default 15 s, and 150 s for one that carries an archive. */
   timeoutMs?: number;
 }
 
@@ -28,6 +28,8 @@ export type Fields = Record<string, string | number | boolean | undefined>;
 
 /** Longer than a node waits for a change of membership, so that its own reason arrives first. */
 const DEFAULT_TIMEOUT_MS = 15_000;
+/** Longer than a node works on an archive. */
+const ARCHIVE_TIMEOUT_MS = 150_000;
 
 /** The part of a token's time after which it is renewed, as in the Java SDK. */
 const RENEW_AT = 0.9;
@@ -120,7 +122,8 @@ export class AdminHttp {
    * go in the query.
    */
   async call<Data>(place: string, fields: Fields = {}, body?: Blob | FormData): Promise<Data> {
-    const { status, content } = await this.send(place, fields, await this.accessToken(), body);
+    const usualMs = body instanceof FormData ? ARCHIVE_TIMEOUT_MS : DEFAULT_TIMEOUT_MS;
+    const { status, content } = await this.send(place, fields, usualMs, await this.accessToken(), body);
     const text = await content.text();
     const { code, data } = jsonIn(text) ?? {};
     if (code === 0) return data as Data;
@@ -129,13 +132,14 @@ export class AdminHttp {
 
   /** For a route that answers with a file. */
   async download(place: string, fields: Fields = {}): Promise<Blob> {
-    const { status, content } = await this.send(place, fields, await this.accessToken());
+    const { status, content } = await this.send(place, fields, ARCHIVE_TIMEOUT_MS, await this.accessToken());
     if (status === 200) return content;
     throw this.refusal(status, await content.text());
   }
 
   async logIn(username: string, password: string): Promise<Session> {
-    const { status, content } = await this.send("POST /v3/auth/user/login", { username, password });
+    const fields = { username, password };
+    const { status, content } = await this.send("POST /v3/auth/user/login", fields, DEFAULT_TIMEOUT_MS);
     const text = await content.text();
     const session = jsonIn(text) as Session | undefined;
     if (session?.accessToken) return session;
@@ -177,6 +181,7 @@ export class AdminHttp {
   private async send(
     place: string,
     fields: Fields,
+    defaultTimeoutMs: number,
     accessToken?: string,
     body?: Blob | FormData,
   ): Promise<{ status: number; content: Blob }> {
@@ -190,7 +195,7 @@ export class AdminHttp {
         headers: accessToken ? { accessToken } : {},
         // A redirect would carry the token to wherever it points.
         redirect: "error",
-        signal: AbortSignal.timeout(this.options.timeoutMs ?? DEFAULT_TIMEOUT_MS),
+        signal: AbortSignal.timeout(this.options.timeoutMs ?? defaultTimeoutMs),
       });
       return { status: response.status, content: await response.blob() };
     } catch (cause) {
