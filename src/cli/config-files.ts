@@ -3,7 +3,9 @@ import { lstat, mkdir, readdir, readFile, rename, stat, writeFile } from "node:f
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { ConfigId, ConfigSummary, ConfigsAdmin } from "../client/admin/configs.js";
+import { forEachAtOnce } from "../client/waiting.js";
 import { MAX_CONTENT_BYTES } from "../model/config.js";
+import { groupBy } from "../model/groups.js";
 import { DESKTOP_FILE, typeOf } from "../wire/archive-layout.js";
 
 export { typeOf };
@@ -13,6 +15,8 @@ export interface Step {
   action: "create" | "update" | "delete";
   /** `GROUP/DATA_ID`. */
   path: string;
+  /** What it sends, if that is a content. */
+  bytes?: number;
   carryOut(): Promise<void>;
 }
 
@@ -23,6 +27,10 @@ interface Directory {
 }
 
 const NAME = /^[\w:-][\w.:-]*$/;
+/** Writes that arrive together share a sync of the log. */
+const STEPS_AT_ONCE = 16;
+/** Larger files go one by one. Together they would outlast a request's time, or be refused as too much. */
+const SMALL_BYTES = 256 * 1024;
 
 const md5Of = (content: string): string => hash("md5", content);
 const pathOf = ({ groupName, dataId }: ConfigId): string => `${groupName}/${dataId}`;
@@ -105,7 +113,7 @@ export async function planUpload(
     // For a new config, its own md5 lets it be created but not replace one that has appeared meanwhile.
     const publication = { content, type: held?.type ?? typeOf(dataId), casMd5: held?.md5 ?? md5Of(content) };
     const carryOut = (): Promise<void> => configs.publish({ namespaceId, groupName, dataId }, publication);
-    steps.push({ action: held ? "update" : "create", path, carryOut });
+    steps.push({ action: held ? "update" : "create", path, bytes: Buffer.byteLength(content), carryOut });
   }
   for (const [path, { groupName, dataId, md5 }] of served) {
     if (!deletes || contents.has(path) || !groups.has(groupName)) continue;
@@ -149,4 +157,16 @@ export async function planDownload(
     steps.push({ action: typeof held === "string" ? "update" : "create", path: pathOf(config), carryOut });
   }
   return steps;
+}
+
+/** After a failure it starts no more steps, and rejects once those under way have ended. */
+export async function forEachStep(steps: Step[], take: (step: Step) => Promise<void>): Promise<void> {
+  const kinds = groupBy(steps, ({ action, bytes = 0 }) => {
+    if (action === "delete") return action;
+    return bytes > SMALL_BYTES ? "large" : "small";
+  });
+  await forEachAtOnce(kinds.get("small") ?? [], STEPS_AT_ONCE, take);
+  for (const step of kinds.get("large") ?? []) await take(step);
+  // A config that was renamed must not go before the one that replaces it has come.
+  await forEachAtOnce(kinds.get("delete") ?? [], STEPS_AT_ONCE, take);
 }

@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { Command, Option } from "commander";
 import type { ConfigId, ConfigsAdmin } from "../client/admin/configs.js";
 import { AdminError } from "../client/admin/index.js";
-import { forEachAtOnce } from "../client/waiting.js";
 import { CONFIG_TYPES } from "../model/config.js";
 import { adminOf } from "./admin.js";
 import type { Step } from "./config-files.js";
@@ -20,8 +19,6 @@ import {
 } from "./everyday.js";
 
 const CHANGES = { I: "created", U: "updated", D: "deleted" };
-/** Writes that arrive together share a sync of the log. */
-const STEPS_AT_ONCE = 16;
 
 /** Loaded late, like the SDK below, to keep them out of every other command's start. */
 const files = (): Promise<typeof import("./config-files.js")> => import("./config-files.js");
@@ -166,7 +163,7 @@ async function sync(
   directory: string,
   flags: ScopedFlags & { dryRun?: boolean; delete?: boolean; pull?: boolean },
 ): Promise<void> {
-  const { planDownload, planUpload } = await files();
+  const { forEachStep, planDownload, planUpload } = await files();
   const { configs } = adminOf(flags);
   const steps = await (flags.pull
     ? planDownload(configs, flags.namespace, directory)
@@ -183,13 +180,7 @@ async function sync(
     }
   };
   try {
-    // A config that was renamed must not go before the one that replaces it has come.
-    for (const deletes of [false, true])
-      await forEachAtOnce(
-        steps.filter(({ action }) => (action === "delete") === deletes),
-        STEPS_AT_ONCE,
-        take,
-      );
+    await forEachStep(steps, take);
   } finally {
     printList(
       flags,

@@ -25,7 +25,8 @@ const MAX_REQUESTS = getHeapStatistics().heap_size_limit / HEAP_BYTES_PER_REQUES
 const OVERLOADED = new ServerError("overloaded", "too many requests are in progress; retry shortly");
 
 function describe({ action, resource }: Claim): string {
-  return resource.kind === "server" ? "administer this server" : `${action} ${resourceText(resource)}`;
+  if (resource.kind === "server") return "administer this server";
+  return `${action === "write-some" ? "write any of" : action} ${resourceText(resource)}`;
 }
 
 /** One that claims nothing still reads, if its result needs filtering. */

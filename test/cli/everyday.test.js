@@ -1,5 +1,5 @@
 import { rejects } from "node:assert/strict";
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
@@ -15,6 +15,7 @@ import { eventually } from "../support/eventually.js";
 import { freePort, MUSTER } from "../support/process.js";
 import { startTestServer, temporaryDirectory } from "../support/server.js";
 import { suite } from "../support/uvu.js";
+import { commandsWith } from "./support.js";
 
 const test = suite("everyday commands");
 let server;
@@ -27,26 +28,7 @@ test.before(async () => {
 });
 test.after(() => server.stop());
 
-function muster(line, { input = "", env } = {}) {
-  return new Promise((resolve) => {
-    const done = (error, out, err) => resolve({ code: error?.code ?? 0, out, err });
-    const child = execFile(
-      process.execPath,
-      [MUSTER, ...line.split(" ")],
-      { env: { ...environment, ...env } },
-      done,
-    );
-    child.stdin.on("error", () => {}).end(input);
-  });
-}
-
-async function exits(code, line, options) {
-  const result = await muster(line, options);
-  assert.is(result.code, code, `${line}: ${result.out}${result.err}`);
-  return code === 0 || code === 2 ? result.out : result.out + result.err;
-}
-
-const ok = (line, options) => exits(0, line, options);
+const { exits, ok } = commandsWith(() => environment);
 const config = (dataId, namespaceId, groupName = "app") => ({ namespaceId, groupName, dataId });
 
 test("an instance is registered, overridden, listed and removed", async () => {

@@ -1,11 +1,15 @@
 import assert from "node:assert/strict";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { test } from "uvu";
+import { revisionOf } from "#src/config/queries.js";
 import { FrozenTables } from "#src/config/tables.js";
-import { findConfigs, searchConfigs } from "#src/operations/config-catalog.js";
+import { configKey } from "#src/model/config.js";
+import { findConfigs, getRevision, searchConfigs } from "#src/operations/config-catalog.js";
 import { listenToConfigs } from "#src/operations/config-clients.js";
 import { publishConfigs, removeConfig } from "#src/operations/config-writes.js";
 import { FUZZY_OPERATIONS } from "#src/operations/fuzzy.js";
 import { md5 } from "../support/config-commands.js";
+import { eventually } from "../support/eventually.js";
 import { Peer, Rig } from "./rig.js";
 
 const namesUpTo = (count) => Array.from({ length: count }, (_, at) => `c${1000 + at}`);
@@ -103,6 +107,37 @@ test("a long listen is compared over several turns, and names each config that d
     stale,
   );
   assert.equal(underWay.most, 500);
+});
+
+test("many listeners are told over several turns, and a change between two of them reaches all", async () => {
+  const rig = await rigWith(["a"]);
+  const peers = Array.from({ length: 1200 }, () => new Peer());
+  for (const peer of peers)
+    await rig.run(listenToConfigs, { listens: [{ group: "G", dataId: "a", md5: md5("x") }] }, peer);
+  const { notices } = rig.services.configListeners;
+  await rig.publish("a", "y");
+  while (notices.acked === 0) await nextTurn();
+  assert.equal(notices.acked, 500);
+
+  const [early, late] = [peers[0], peers.at(-1)];
+  early.takePushes();
+  rig.services.connectionClosed(late, "server-stopping");
+  await rig.publish("a", "z");
+  await eventually(() => assert.equal(notices.acked, 2 * (peers.length - 1)));
+  assert.deepEqual([early.takePushes().length, late.takePushes().length], [1, 0]);
+});
+
+test("the main version's newest revision is found behind a long gray history, a row at each step", async () => {
+  const rig = await rigWith(["a"]);
+  await rig.publish("a", "y");
+  for (const content of namesUpTo(200)) await rig.publish("a", content, { tag: "t" });
+  const { contentBefore, contentAfter } = await rig.run(getRevision, { group: "G", dataId: "a" });
+  assert.deepEqual([contentBefore, contentAfter], ["x", "y"]);
+  const key = configKey({ namespace: "public", group: "G", dataId: "a" });
+  assert.equal([...revisionOf(rig.machine.tables, key, undefined)].length, 200);
+
+  await rig.publish("only-gray", "x", { tag: "t" });
+  await assert.rejects(rig.run(getRevision, { group: "G", dataId: "only-gray" }), { code: "not-found" });
 });
 
 test("a new name costs a fuzzy watch a look at that name and at those still hidden, not at all that it follows", async () => {

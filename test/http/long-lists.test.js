@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { ok, suiteWithLogin } from "../access/support.js";
+import { httpAt, ok, suiteWithLogin } from "../access/support.js";
+import { startProcess } from "../support/process.js";
 
 const test = suiteWithLogin("many configs over HTTP");
 const names = Array.from({ length: 750 }, (_, at) => `c${1000 + at}`);
@@ -36,6 +37,13 @@ test("a list of several slices is one JSON text, with or without an envelope", a
   assert.deepEqual((await admin("GET /v2/cs/history/configs", { namespaceId: "none" })).json.data, []);
 });
 
+test("a list of version 1, which its route sends by itself, leaves no error in the log", async () => {
+  const node = await startProcess({ flags: ["--acceptors", 1] });
+  await ok(httpAt(node)("GET /v1/cs/configs", { search: "accurate" }));
+  assert.equal(await node.stop(), 0);
+  assert.doesNotMatch(node.output, /"level":"error"/);
+});
+
 test("an archive of several parcels is imported whole, by a user who may only write", async ({
   admin,
   user,
@@ -61,6 +69,7 @@ test("one who may not import or export is refused before the archive is read or 
     reader("GET /v3/admin/cs/config/export"),
   ]);
   for (const { status } of await Promise.all(attempts.flat())) assert.equal(status, 403);
+  assert.match((await attempts[0][0]).text, /not permitted to write any of dev:/);
 });
 
 test.run();
