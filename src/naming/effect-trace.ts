@@ -1,10 +1,10 @@
 import type { ClientKind } from "../model/client.js";
 import type { Holding, Service } from "../model/holding.js";
-import { type Instance, sameInstance } from "../model/instance.js";
+import { type Instance, sameAddress, sameInstance } from "../model/instance.js";
 import { parseServiceKey, type ServiceName } from "../model/service.js";
 import type { Requester, Source, Trace } from "../model/trace.js";
 import type { Effect } from "./registry.js";
-import { instancesAt, publishersOf } from "./rivals.js";
+import { addressSlotOf, type BatchIndex, indexBatch, publishersOf } from "./rivals.js";
 
 const names = new WeakMap<Service, ServiceName>();
 
@@ -23,9 +23,17 @@ function sourceOf({ publication: { client, sequence, reason } }: Effect, own: Ho
   return client.holding === own || sequence < 0 || reason === "repaired" ? "here" : "peer";
 }
 
-/** Among the instances of a publication, be it as it is or as it was. */
-function find(instances: readonly Instance[], sought: Instance): Instance | undefined {
-  return instancesAt({ instances }, sought).findLast(({ cluster }) => cluster === sought.cluster);
+/** Only batches are worth an index. Nearly every effect has at most one instance on each side. */
+function indexOf(instances: readonly Instance[], sought: readonly Instance[]): BatchIndex | undefined {
+  return instances.length > 1 && sought.length > 1 ? indexBatch(instances, addressSlotOf) : undefined;
+}
+
+function find(
+  instances: readonly Instance[],
+  index: BatchIndex | undefined,
+  sought: Instance,
+): Instance | undefined {
+  return (index ? index.get(addressSlotOf(sought)) : instances)?.findLast((one) => sameAddress(one, sought));
 }
 
 /** Tells an effect instance by instance. A new weight or new metadata counts as registering. */
@@ -37,9 +45,11 @@ export function traceEffect(trace: Trace, effect: Effect, own: Holding, caller: 
   const kind = client.kind as ClientKind;
   const owner = holding.owner.node;
   const source = sourceOf(effect, own);
+  const previous = indexOf(before, after);
+  const remaining = indexOf(after, before);
 
   for (const instance of before) {
-    if (find(after, instance)) continue;
+    if (find(after, remaining, instance)) continue;
     const { ip, port, cluster } = instance;
     trace.emit({
       type: "deregister",
@@ -59,7 +69,7 @@ export function traceEffect(trace: Trace, effect: Effect, own: Holding, caller: 
     });
   }
   for (const instance of after) {
-    const was = find(before, instance);
+    const was = find(before, previous, instance);
     const { ip, port, cluster, healthy } = instance;
     if (!was || !sameInstance(was.healthy === healthy ? was : { ...was, healthy }, instance))
       trace.emit({ type: "register", service, clientId, ip, port, cluster, kind, owner, source, caller });

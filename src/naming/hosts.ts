@@ -1,10 +1,9 @@
-import { hashText } from "../base/hash.js";
 import type { Publication, Service } from "../model/holding.js";
 import { addressKey, type Host, type Instance, sameAddress } from "../model/instance.js";
 import type { Selection } from "../model/service.js";
 import type { Override } from "../model/service-settings.js";
 import type { DurableService } from "./machine.js";
-import { type Endpoint, instancesAt, isBuried, near, slotOf } from "./rivals.js";
+import { addressSlotOf, type Endpoint, instancesAt, isBuried, near } from "./rivals.js";
 
 /**
  * A live client's word counts before one in grace, and then the later word. Of two nodes that time
@@ -81,7 +80,7 @@ function hostsAmong(
     if (ephemeral === (publication.client.kind === "persistent")) continue;
     for (const instance of instancesOf(publication)) {
       if (isBuried(publication, instance, graves)) continue;
-      const slot = slotOf(instance) ^ (hashText(instance.cluster) >> 2);
+      const slot = addressSlotOf(instance);
       const next = bySlot.get(slot);
       let claim = next;
       while (claim && !sameAddress(claim.instances[0] as Instance, instance)) claim = claim.next;

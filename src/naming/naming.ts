@@ -13,7 +13,7 @@ import { Heartbeats } from "./heartbeats.js";
 import { hostsAt, hostsOf, type SelectedHosts, select } from "./hosts.js";
 import { NamingMachine } from "./machine.js";
 import { type Effect, Registry, sameInstances } from "./registry.js";
-import { type Endpoint, endpointOf, instancesAt, isBuried, near, publishersOf } from "./rivals.js";
+import { type Endpoint, endpointOf, isAt, isBuried, near, publishersOf } from "./rivals.js";
 
 export interface NamingListener {
   /** A publication has changed, be it this node's, a copy or a tombstone. */
@@ -179,6 +179,8 @@ export class Naming implements Holdings {
         if (copy.vanished && rival.client.state === "live" && rival.client.kind !== "persistent")
           this.supersede(rival, rival.instances, rival.atMs, "registered");
       }
+      // Hiding is not enough: a slow client's grace can outlast the tombstone, or the tombstone's owner.
+      if (copy.vanished) this.dropBuried(publication);
     });
   }
 
@@ -232,7 +234,7 @@ export class Naming implements Holdings {
       // Either side may be a large batch, so the shorter is the one that is walked.
       const overlaps =
         named.length < rival.instances.length
-          ? named.some((one) => isNamed(one) && instancesAt(rival, one).length > 0)
+          ? named.some((one) => isNamed(one) && isAt(rival, one))
           : rival.instances.some(isNamed);
       if (!overlaps) continue;
       if (holding.vanished || (holding === this.own && state === "grace" && word === "withdrawn"))
@@ -243,14 +245,17 @@ export class Naming implements Holdings {
 
   /** A tombstone has come or gone. What it hides is removed, if this node may, and else by its owner. */
   private bury(key: ServiceKey, named: readonly Instance[]): void {
-    const { services, graves } = this.registry;
-    const rivals = near(services.get(key), named);
+    const rivals = near(this.registry.services.get(key), named);
     if (rivals.length > 0) this.changed(this.registry.revise(key));
     for (const rival of rivals) {
       const { holding } = rival.client;
-      if (holding === this.own || holding.vanished)
-        this.drop(rival, (instance) => isBuried(rival, instance, graves.get(key)), "deregistered");
+      if (holding === this.own || holding.vanished) this.dropBuried(rival);
     }
+  }
+
+  private dropBuried(publication: Publication): void {
+    const graves = this.registry.graves.get(publication.service.key);
+    this.drop(publication, (instance) => isBuried(publication, instance, graves), "deregistered");
   }
 
   private drop(publication: Publication, goes: (instance: Instance) => boolean, reason: RemovalReason): void {

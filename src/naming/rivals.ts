@@ -1,6 +1,6 @@
 import { hashText } from "../base/hash.js";
 import type { Publication, Service } from "../model/holding.js";
-import type { Instance } from "../model/instance.js";
+import type { Instance, InstanceAddress } from "../model/instance.js";
 
 /* Publications of one service are rivals when they name the same `ip:port`. */
 
@@ -16,6 +16,9 @@ const LONGEST_SCAN = 32;
 
 export const slotOf = ({ ip, port }: Endpoint): number =>
   (hashText(ip) + Math.imul(port, 0x9e3779b1)) & SLOT_MASK;
+
+export const addressSlotOf = (address: InstanceAddress): number =>
+  slotOf(address) ^ (hashText(address.cluster) >> 2);
 
 export function endpointOf({ ip, port }: Endpoint): string {
   return `${ip}:${port}`;
@@ -71,25 +74,33 @@ export function near(
   return found ? [...found] : NONE;
 }
 
-/** Made when a large batch is first searched. A list of instances is replaced and never changed. */
-const batchIndexes = new WeakMap<readonly Instance[], Map<number, Instance[]>>();
+export type BatchIndex = ReadonlyMap<number, readonly Instance[]>;
 
-function inSlot(batch: readonly Instance[], slot: number): readonly Instance[] {
-  let bySlot = batchIndexes.get(batch);
-  if (!bySlot) {
-    bySlot = new Map();
-    for (const instance of batch) {
-      const own = slotOf(instance);
-      if (!bySlot.get(own)?.push(instance)) bySlot.set(own, [instance]);
-    }
-    batchIndexes.set(batch, bySlot);
+export function indexBatch(batch: readonly Instance[], slotFor: (instance: Instance) => number): BatchIndex {
+  const bySlot = new Map<number, Instance[]>();
+  for (const instance of batch) {
+    const slot = slotFor(instance);
+    if (!bySlot.get(slot)?.push(instance)) bySlot.set(slot, [instance]);
   }
-  return bySlot.get(slot) ?? NONE;
+  return bySlot;
 }
 
-export function instancesAt({ instances }: Pick<Publication, "instances">, endpoint: Endpoint): Instance[] {
-  const candidates = instances.length > LONGEST_SCAN ? inSlot(instances, slotOf(endpoint)) : instances;
-  return candidates.filter((instance) => sameEndpoint(instance, endpoint));
+/** Made when a large batch is first searched. A list of instances is replaced and never changed. */
+const batchIndexes = new WeakMap<readonly Instance[], BatchIndex>();
+
+function candidatesAt({ instances }: Publication, endpoint: Endpoint): readonly Instance[] {
+  if (instances.length <= LONGEST_SCAN) return instances;
+  if (!batchIndexes.has(instances)) batchIndexes.set(instances, indexBatch(instances, slotOf));
+  return batchIndexes.get(instances)?.get(slotOf(endpoint)) ?? NONE;
+}
+
+export function instancesAt(publication: Publication, endpoint: Endpoint): Instance[] {
+  return candidatesAt(publication, endpoint).filter((instance) => sameEndpoint(instance, endpoint));
+}
+
+/** Stops at the first, as a whole batch may be at one `ip:port`. */
+export function isAt(publication: Publication, endpoint: Endpoint): boolean {
+  return candidatesAt(publication, endpoint).some((instance) => sameEndpoint(instance, endpoint));
 }
 
 export function publishersOf(
@@ -97,7 +108,7 @@ export function publishersOf(
   endpoint: Endpoint,
   except?: Publication,
 ): Publication[] {
-  return near(service, [endpoint], except).filter((one) => instancesAt(one, endpoint).length > 0);
+  return near(service, [endpoint], except).filter((one) => isAt(one, endpoint));
 }
 
 /** A tombstone hides what no open connection stands behind, unless that was registered after it. */

@@ -1,10 +1,9 @@
 import { type Failure, ServerError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import type { ServiceDetail } from "../model/naming-views.js";
-import { groupedName } from "../model/service.js";
 import type { NamingCommand, NamingResult } from "../model/service-settings.js";
-import { NAMING_VIEWS } from "../runtime/protocols/naming.js";
 import { keyOf, type ServiceInput } from "./naming-fields.js";
+import { currentView } from "./naming-views.js";
 import type { Services } from "./services.js";
 
 const REFUSALS: Record<Exclude<NamingResult, "done">, Failure> = {
@@ -31,13 +30,7 @@ export async function commit({ consensus }: Services, command: NamingCommand): P
   if (result !== "done") throw refusal(result);
 }
 
-/** Reflects every durable write acknowledged before the call, on any node. */
-export async function currentService(
-  { consensus, office }: Services,
-  input: ServiceInput,
-): Promise<ServiceDetail> {
-  await consensus.readBarrier();
-  const detail = await office.mailbox(NAMING_VIEWS).ask("detail", keyOf(input));
-  if (!detail) throw new ServerError("not-found", `no such service: ${groupedName(keyOf(input))}`);
-  return detail;
+export function currentService(services: Services, input: ServiceInput): Promise<ServiceDetail> {
+  const key = keyOf(input);
+  return currentView(services, key, (views) => views.ask("detail", key));
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert";
 import { test } from "uvu";
-import { allReady, hostAt, keepListed, populate, story } from "./stories.js";
+import { allReady, hostAt, keepListed, keepUnlisted, populate, story } from "./stories.js";
 
 /* The Python SDK registers again up to 30 s after it has reconnected. */
 
@@ -69,6 +69,40 @@ story(
     leaves.exit();
     network.heal();
     cluster.until(() => world.lists(), 10_000);
+  },
+);
+
+for (const deaths of [1, 2]) {
+  story(
+    `a slow client that deregisters elsewhere before its dead node is missed stays gone (${deaths} dead)`,
+    3,
+    ({ cluster, world, nodes: [a, b] }) => {
+      const [provider] = slowOn(world, a);
+      a.cutPower();
+      provider.goSilent();
+      const { service, ip, port } = provider;
+      b.run.send("deregister", { clientId: "returned", service, named: { ip, port } });
+      cluster.until(() => world.ready.every((node) => !hostAt(node, provider)), 6000);
+      keepUnlisted(world, [provider]);
+      if (deaths === 2) b.cutPower();
+      cluster.run(65_000);
+    },
+  );
+}
+
+story(
+  "a node that starts empty between the two graces loads the slow clients, however slow the network",
+  3,
+  ({ cluster, world, network, nodes: [a, b] }) => {
+    b.kill();
+    const [provider] = slowOn(world, a);
+    a.cutPower();
+    provider.goSilent();
+    cluster.run(32_000);
+    network.backlogMs = 300;
+    b.start();
+    allReady(cluster);
+    assert.ok(hostAt(b, provider));
   },
 );
 

@@ -50,14 +50,15 @@ function registry() {
 }
 
 /** Instances that count how often their ports are read. */
-function watchedBatch() {
+function watchedBatch(fieldsAt = (port) => ({ port })) {
   const watch = { reads: 0 };
   const portOf = (port) => {
     watch.reads++;
     return port;
   };
-  watch.instances = times(1000, (port) => ({
+  watch.instances = times(1000, fieldsAt).map(({ port, ...fields }) => ({
     ...PLAIN,
+    ...fields,
     get port() {
       return portOf(port);
     },
@@ -118,6 +119,19 @@ test("work on each address of a batch does not walk the batch each time", () => 
   }
   assert.ok(batch.reads < 50_000, `${batch.reads} reads`);
 });
+
+for (const field of ["instanceId", "cluster"]) {
+  test(`a batch at one ip:port, whose instances differ in ${field}, is not walked for each of them`, () => {
+    const { naming, events } = registry();
+    const batches = [1, 2].map((weight) => watchedBatch((at) => ({ port: 1, weight, [field]: `v${at}` })));
+    for (const { instances } of batches)
+      for (const clientId of ["old", "new"]) naming.connections.publish(clientId, ORDERS, instances);
+    assert.equal(events.filter(({ type }) => type === "register").length, 2 * 2000);
+    naming.connections.closed("old", "disconnected");
+    assert.equal(events.filter(({ stillListed }) => stillListed).length, 1000);
+    for (const { reads } of batches) assert.ok(reads < 100_000, `${reads} reads`);
+  });
+}
 
 test("stretches pass each client, and each of a client's instances, once", () => {
   const { naming } = registry();

@@ -19,7 +19,7 @@ export class Bodies {
     }
     // Most bodies come with their headers, and need no listeners.
     if (request.complete && request.readableLength > 0) {
-      done(request.read());
+      done(request.read(request.readableLength));
       return;
     }
     let chunks: Buffer[] | undefined = [];
