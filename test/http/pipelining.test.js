@@ -29,6 +29,29 @@ test("backups that wait behind another reply take nobody's turn", async ({ serve
   assert.equal((await http("GET /v3/muster/backup")).status, 200);
 });
 
+test("a body is read whole, be it with its headers, split or sent on being asked for", async ({
+  server,
+  http,
+}) => {
+  const socket = connect(server.settings.port, "127.0.0.1");
+  const publish = (dataId, ...headers) =>
+    requestOf("POST", `/nacos/v1/cs/configs?group=G&dataId=${dataId}`, "Content-Length: 13", ...headers);
+  let replies = "";
+  socket.on("data", (bytes) => {
+    replies += bytes;
+  });
+  const published = (count) => eventually(() => assert.equal(replies.match(/\r\ntrue/g)?.length, count));
+  socket.write(`${publish("whole")}content=whole${publish("split")}content=sp`);
+  await published(1);
+  socket.write(`lit${publish("asked", "Expect: 100-continue")}`);
+  await eventually(() => assert.match(replies, /100 Continue/));
+  socket.write("content=asked");
+  await published(3);
+  socket.destroy();
+  for (const dataId of ["whole", "split", "asked"])
+    assert.equal((await http("GET /v1/cs/configs", { group: "G", dataId })).text, dataId);
+});
+
 test("a console file is opened only when its turn has come", async () => {
   const directory = temporaryDirectory();
   mkdirSync(join(directory, "assets"));
