@@ -15,7 +15,7 @@ import {
 import type { ConfigWrite } from "../model/config-commands.js";
 import { canonicalNamespace } from "../model/namespace.js";
 import type { Caller } from "./caller.js";
-import { groupName, keyPart, listOf, plainName, text, unsetAs, wholeNumber } from "./fields.js";
+import { freeText, groupName, keyPart, listOf, plainName, text, unsetAs, wholeNumber } from "./fields.js";
 import type { Services } from "./services.js";
 
 const MAX_TAGS = 5;
@@ -23,14 +23,6 @@ const MAX_GRAY_ADDRESSES = 1000;
 const MAX_GRAY_LABELS = 16;
 const MAX_PAGE_SIZE = 500;
 const MAX_PAGE_NUMBER = 2 ** 31 - 1;
-
-/**
- * Without its optional native addon, msgpackr drops a byte-order mark from the start of a long text at
- * each decoding. Nodes would then differ on whether a publish changes anything.
- */
-function freeText(maxLength: number): z.ZodType<string> {
-  return text(maxLength).transform((given) => given.replace(/^\ufeff+/, ""));
-}
 
 export const namespaceSpelling = unsetAs(plainName, "");
 export const configNamespace = namespaceSpelling.transform(canonicalNamespace);

@@ -10,6 +10,14 @@ export function text(maxLength: number): z.ZodString {
   return z.string().max(maxLength, { error: `is longer than ${maxLength} characters`, abort: true });
 }
 
+/**
+ * Without its optional native addon, msgpackr drops a byte-order mark from the start of a long text at
+ * each decoding. Nodes would then differ on whether a command repeats what they hold.
+ */
+export function freeText(maxLength: number): z.ZodType<string> {
+  return text(maxLength).transform((given) => given.replace(/^\ufeff+/, ""));
+}
+
 /** The schema's value, or the fallback where it is not set. */
 export function unsetAs<Value, const Fallback>(
   schema: z.ZodType<Value>,

@@ -4,7 +4,7 @@ import { checkedHostOf, checkHeadersOf } from "../model/health-check.js";
 import { DEFAULT_CLUSTER } from "../model/instance.js";
 import type { CheckerEdit, ClusterChange, HealthChecker } from "../model/service-settings.js";
 import { isJsonObject } from "../wire/json-body.js";
-import { plainName, text, unsetAs, wholeNumber } from "./fields.js";
+import { freeText, plainName, text, unsetAs, wholeNumber } from "./fields.js";
 import { keyOf, metadata, onService, type ServiceInput, serviceFields } from "./naming-fields.js";
 import { commit, currentService } from "./naming-log.js";
 import { operation } from "./operation.js";
@@ -49,9 +49,9 @@ const healthChecker: z.ZodType<CheckerEdit> = z.preprocess(
       }),
       z.object({
         type: z.literal("MYSQL"),
-        user: text(128).min(1, "may not be empty"),
+        user: freeText(128).refine((user) => user !== "", "may not be empty"),
         pwd: text(1024).nullish(),
-        cmd: text(4096).regex(/\S/, "may not be empty"),
+        cmd: freeText(4096).refine((cmd) => /\S/.test(cmd), "may not be empty"),
       }),
     ],
     "must be one of TCP, HTTP, MYSQL and NONE",

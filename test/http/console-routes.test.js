@@ -56,6 +56,9 @@ test("edits of a service or a cluster that are made at once all count", async ({
   const expected = [0.5, { kept: "1", ...added }, { name: "east", ...check, hostCount: 0 }, added];
   assert.deepEqual(await now(), expected);
 
+  // A node may lose a byte-order mark at each decoding, so one must not decide whether the password is kept.
+  const marked = { ...checker, user: "\ufeffu", cmd: "\ufeff\ufeffselect 1" };
+  await services.editCluster(service, "east", { check: { ...check, checker: marked } });
   const otherStatement = { check: { ...check, checker: { ...checker, cmd: "select 2" } } };
   await assert.rejects(services.editCluster(service, "east", otherStatement), /must be given again/);
   await assert.rejects(services.edit(service, { metadata: { a: 1 } }), /metadataPatch must be an object/);
