@@ -51,10 +51,10 @@ function listFile(
       ? [{ group: config.group, dataId: config.dataId, ...Object.fromEntries(given) }]
       : [];
   });
+  // Nacos's own list marks the layout, so an empty export has it too.
+  if (metadata.length === 0 && name !== METADATA) return [];
   // Nacos reads YAML 1.1, where more words need quoting.
-  return metadata.length > 0
-    ? [{ name, content: Buffer.from(stringify({ metadata }, { version: "1.1" })) }]
-    : [];
+  return [{ name, content: Buffer.from(stringify({ metadata }, { version: "1.1" })) }];
 }
 
 export function layOut(configs: ArchivedConfig[], layout: ArchiveLayout): ArchiveFile[] {

@@ -98,9 +98,11 @@ test("providers stay listed, with their overrides, through a move, a rolling res
     ]) {
       await node.stop(signal);
       serving = rig.others(node);
-      await beatAll();
       if (node === c) node.dataDir += "/empty";
-      await rig.start([node]);
+      // On a busy machine a start can take longer than an instance may go without a beat.
+      await beatAll();
+      const started = rig.start([node]).then(() => true);
+      while (!(await Promise.race([started, sleep(5000)]))) await beatAll();
       serving = rig.nodes;
       subscribers.push(await subscribe(node));
       provider = await provide(next, 1, { home: next.address });

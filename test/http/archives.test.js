@@ -207,6 +207,14 @@ test("a config is cloned under a new name", async ({ http }) => {
   assert.match((await clone(V3, [{ configId: 999_999 }])).json.message, "999999");
 });
 
+test("an export of nothing still has Nacos's list", async ({ http }) => {
+  const files = await unzip((await http("GET /v1/cs/configs?exportV2=true&dataId=absent")).bytes);
+  assert.equal(
+    files.map(({ name, content }) => [name, `${content}`]),
+    [[".metadata.yml", "metadata: []\n"]],
+  );
+});
+
 test("a name that would unpack outside its folder is not exported", async ({ http }) => {
   await http("POST /v1/cs/configs", { tenant: "dots", group: "..", dataId: "a", content: "x" });
   const { status, text } = await http("GET /v1/cs/configs?exportV2=true", { tenant: "dots" });
