@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { createServer } from "node:net";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { eventually } from "../support/eventually.js";
@@ -44,7 +46,14 @@ test("acceptors share the ports, and stopping frees every thread, port and descr
   assert.is(await server.closed, undefined);
   await Promise.all(clients.map(({ closed }) => closed));
   await assertAllFreed(node);
-  await eventually(() => assert.ok(descriptors() <= before, `${descriptors() - before} descriptors leaked`));
+  // In some builds of Node.js, the name resolver of each client's channel holds a descriptor until it is collected.
+  clients.length = 0;
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc");
+  await eventually(() => {
+    collect();
+    assert.ok(descriptors() <= before, `${descriptors() - before} descriptors leaked`);
+  });
 });
 
 test("when a thread dies the whole node stops and reports it, and the host process lives on", async () => {

@@ -189,7 +189,7 @@ export class AdminHttp {
     const form = formOf(fields);
     const isForm = !body && (method === "POST" || method === "PUT");
     try {
-      const response = await fetch(`${this.baseUrl}${path}${isForm ? "" : `?${form}`}`, {
+      const response = await fetch(`${this.baseUrl}${path}${isForm || form.size === 0 ? "" : `?${form}`}`, {
         method,
         body: isForm ? form : body,
         headers: accessToken ? { accessToken } : {},
