@@ -9,6 +9,8 @@ import { join } from "node:path";
 
 /** These need more than Node.js, and run only when named. */
 const APART = ["console", "deploy", "package", "interop", "faults"].map((folder) => join("test", folder));
+/** Such a file runs with no other beside it, as what it asserts does not hold for nodes that are starved of CPU. */
+const ALONE = ".alone.test.js";
 const FILE_DEADLINE_MS = 300_000;
 const EXIT_DEADLINE_MS = 15_000;
 
@@ -20,11 +22,11 @@ function filesIn(path) {
     .sort();
 }
 
-async function runFile(file) {
+async function runFile(file, job) {
   const startedMs = performance.now();
   const child = spawn(process.execPath, [file], {
     stdio: ["ignore", "pipe", "pipe"],
-    env: { ...process.env, NO_COLOR: "1" },
+    env: { ...process.env, NO_COLOR: "1", TEST_JOB: job },
   });
   let output = "";
   const endAfter = (delayMs, complaint) =>
@@ -63,13 +65,17 @@ const files =
     ? named.flatMap(filesIn)
     : filesIn("test").filter((file) => !APART.some((folder) => file.startsWith(folder)));
 const totals = { passed: 0, failed: 0, skipped: 0 };
-const queue = files.values();
+
+async function runAll(queue, job = 0) {
+  for (const file of queue) {
+    for (const [outcome, count] of Object.entries(await runFile(file, job))) totals[outcome] += count;
+  }
+}
+
+const shared = files.filter((file) => !file.endsWith(ALONE)).values();
 await Promise.all(
-  Array.from({ length: Number(process.env.TEST_JOBS ?? 2) }, async () => {
-    for (const file of queue) {
-      for (const [outcome, count] of Object.entries(await runFile(file))) totals[outcome] += count;
-    }
-  }),
+  Array.from({ length: Number(process.env.TEST_JOBS ?? 2) }, (_, job) => runAll(shared, job)),
 );
+await runAll(files.filter((file) => file.endsWith(ALONE)));
 console.log(`${totals.passed} passed, ${totals.failed} failed, ${totals.skipped} skipped`);
 process.exitCode = totals.failed > 0 || totals.passed === 0 ? 1 : 0;

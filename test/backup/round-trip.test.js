@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { startCluster } from "muster-registry";
-import { choosePortSets } from "#src/node/ports.js";
 import { ADMIN_PASSWORD, bearing, logIn, ok, passwordOf, WITH_LOGIN } from "../access/support.js";
 import { eventually } from "../support/eventually.js";
+import { freePorts } from "../support/ports.js";
 import { startTestServer, temporaryDirectory } from "../support/server.js";
 import { suite } from "../support/uvu.js";
 import { readEveryKind, SHOP, writeEveryKind } from "./durable-state.js";
@@ -107,7 +107,7 @@ test("restores a standalone node with every kind of data, as of one instant", as
 
 test("seeds a new cluster, which stays apart from the old one though it is listed", async (context) => {
   const { file, state, status, cluster, admins } = context;
-  const ports = await choosePortSets("127.0.0.1", 3);
+  const ports = await freePorts(3);
   const members = ports.map((port) => `127.0.0.1:${port}`);
   const seed = { dataDir: await restored(file), members: [...members, ...cluster.address.split(",")] };
   const nodes = await Promise.all(

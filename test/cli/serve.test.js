@@ -9,7 +9,8 @@ import * as assert from "uvu/assert";
 import { usableCores } from "#src/node/machine.js";
 import { optionsFrom } from "#src/node/settings/environment.js";
 import { eventually } from "../support/eventually.js";
-import { freePort, ServerProcess, startProcess } from "../support/process.js";
+import { freePort } from "../support/ports.js";
+import { ServerProcess, startProcess } from "../support/process.js";
 import { startTestServer, temporaryDirectory } from "../support/server.js";
 
 async function refusal(options) {

@@ -1,7 +1,8 @@
 /* What the SDK does on any Nacos-compatible server. SDK_TEST_PEER names a launcher (docs/bench.md) to use in place of Muster. */
 
 import * as assert from "uvu/assert";
-import { freePort, ServerProcess } from "../support/process.js";
+import { freePort } from "../support/ports.js";
+import { ServerProcess } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
 import { suite } from "../support/uvu.js";
 import { at, becomes, closeClients, failure, newClient, ports } from "./support.js";

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import * as assert from "uvu/assert";
 import { eventually } from "../support/eventually.js";
-import { freePort } from "../support/process.js";
+import { freePort } from "../support/ports.js";
 import { OK, startScriptedServer } from "./scripted-server.js";
 import { at, closeClients } from "./support.js";
 

@@ -5,9 +5,9 @@ import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { choosePortSets } from "#src/node/ports.js";
 import { run } from "../backup/support.js";
 import { eventually } from "../support/eventually.js";
+import { freePorts } from "../support/ports.js";
 import { temporaryDirectory } from "../support/server.js";
 import { suite } from "../support/uvu.js";
 import { CHART, deployed, needing, outputOf, REQUIRED_VALUES, renderChart } from "./support.js";
@@ -30,7 +30,7 @@ async function withApiServer(body) {
     writeFileSync(join(folder, name), text, { mode: 0o600 });
     return join(folder, name);
   };
-  const [apiPort, ...etcdPorts] = await choosePortSets("127.0.0.1", 3);
+  const [apiPort, ...etcdPorts] = await freePorts(3);
   const [clientUrl, peerUrl] = etcdPorts.map((port) => `http://127.0.0.1:${port}`);
   const key = file(
     "key",

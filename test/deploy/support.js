@@ -6,7 +6,8 @@ import { fileURLToPath } from "node:url";
 import { parseAllDocuments } from "yaml";
 import { run } from "../backup/support.js";
 import { eventually } from "../support/eventually.js";
-import { freePort, MUSTER, ServerProcess } from "../support/process.js";
+import { freePort } from "../support/ports.js";
+import { MUSTER, ServerProcess } from "../support/process.js";
 import { metric, temporaryDirectory } from "../support/server.js";
 
 export const deployed = (name) => fileURLToPath(new URL(`../../docs/deploy/${name}`, import.meta.url));

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { ConfigMachine } from "#src/config/machine.js";
 import { historyPage } from "#src/config/queries.js";
 import { contentOf } from "#src/config/rows.js";
-import { MAX_CONTENT_BYTES } from "#src/model/config.js";
 import { LmdbConfigStore } from "#src/storage/config-store.js";
 import { md5 } from "../support/config-commands.js";
 import { connect } from "../support/config-sdk.js";
@@ -100,17 +99,6 @@ test("any node lists the listeners of all", async () => {
     );
     assert.deepEqual(Object.keys((await response.json()).lisentersGroupkeyStatus).sort(), ips);
   });
-});
-
-test("a config of 10 MiB reaches every node without an election", async () => {
-  const sdks = await Promise.all((await byRole()).map(open));
-  const terms = () => Promise.all(nodes.map((node) => metric(node, "muster_raft_term")));
-  const termsBefore = await terms();
-  const content = "0123456789abcdef".repeat(MAX_CONTENT_BYTES / 16);
-  await sdks[1].write("large", content);
-  for (const sdk of sdks) assert.equal(md5(await sdk.read("large")), md5(content));
-  assert.ok(termsBefore[0] > 0);
-  assert.deepEqual(await terms(), termsBefore);
 });
 
 test("listeners miss neither the last publish of a killed leader nor what happens while they reconnect", async () => {

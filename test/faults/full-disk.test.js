@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { AdminClient } from "#src/client/admin/index.js";
 import { restoreBackup } from "#src/node/backup-files.js";
-import { choosePortSets } from "#src/node/ports.js";
 import { httpAt, ok } from "../access/support.js";
 import { musterWith } from "../backup/support.js";
 import { eventually } from "../support/eventually.js";
-import { CLUSTER_ENV, freePort, ServerProcess } from "../support/process.js";
+import { freePort, freePorts } from "../support/ports.js";
+import { CLUSTER_ENV, ServerProcess } from "../support/process.js";
 import { metric, temporaryDirectory } from "../support/server.js";
 import { suite } from "../support/uvu.js";
 
@@ -176,7 +176,7 @@ onSmallDisk("with a new log segment due", [], async ({ node, publish, endures })
 });
 
 onSmallDisk("in a cluster that goes on writing", [], async ({ disk, node }) => {
-  const ports = await choosePortSets("127.0.0.1", 2);
+  const ports = await freePorts(2);
   const members = [node.port, ...ports].map((port) => `127.0.0.1:${port}`).join();
   node.env = { ...CLUSTER_ENV, MUSTER_MEMBERS: members, MUSTER_ACCEPTORS: "1" };
   const others = ports.map(

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { choosePortSets } from "#src/node/ports.js";
 import { adminOf, muster, Roamer } from "../operations/support.js";
 import { startTarget } from "../probes/support.js";
+import { freePorts } from "../support/ports.js";
 import { CLUSTER_ENV, ServerProcess } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
 import { createAuthority } from "../support/tls-certificates.js";
@@ -26,7 +26,7 @@ function scenario(promise, body) {
       return made.at(-1);
     };
     try {
-      await body(makeNode, await choosePortSets("127.0.0.1", 5));
+      await body(makeNode, await freePorts(5));
     } catch (error) {
       for (const { address, output } of made) console.error(`--- ${address}\n${output.slice(-3000)}`);
       throw error;

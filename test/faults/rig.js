@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as assert from "uvu/assert";
 import { CLUSTER_PORT_OFFSET } from "#src/model/ports.js";
-import { choosePortSets } from "#src/node/ports.js";
 import { eventually } from "../support/eventually.js";
+import { freePorts } from "../support/ports.js";
 import { CLUSTER_ENV, ServerProcess } from "../support/process.js";
 import { metric, temporaryDirectory } from "../support/server.js";
 import { startProxy } from "../support/tcp-proxy.js";
@@ -117,7 +117,7 @@ class Rig {
 
 /** Its nodes are not started yet. One node is a standalone. */
 export async function openRig(size) {
-  const spare = await choosePortSets("127.0.0.1", size * 2);
+  const spare = await freePorts(size * 2);
   const ports = spare.splice(0, size);
   const members = size > 1 ? ports.map((port) => `127.0.0.1:${port}`).join() : undefined;
   const rig = new Rig();

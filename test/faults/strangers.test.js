@@ -8,7 +8,7 @@ import * as assert from "uvu/assert";
 import { GRPC_PORT_OFFSET } from "#src/model/ports.js";
 import { dial } from "#src/peers/dial.js";
 import { encodeHello, LINK_METHOD } from "#src/peers/frames.js";
-import { freePort } from "../support/process.js";
+import { freePort } from "../support/ports.js";
 import { raftMetric, withRig } from "./rig.js";
 import { underLoad } from "./workload.js";
 

@@ -1,7 +1,7 @@
 import * as assert from "uvu/assert";
 import { GRPC_PORT_OFFSET } from "#src/model/ports.js";
 import { eventually } from "../support/eventually.js";
-import { freePort } from "../support/process.js";
+import { freePort } from "../support/ports.js";
 import { startProxy } from "../support/tcp-proxy.js";
 import {
   assertNeverMissing,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as assert from "uvu/assert";
 import { ok } from "../access/support.js";
 import { eventually } from "../support/eventually.js";
-import { freePort } from "../support/process.js";
+import { freePort } from "../support/ports.js";
 import { temporaryDirectory } from "../support/server.js";
 import { Apps, exactly, keepCalling } from "./support/apps.js";
 import { addressesOf, killAll, registered, startClusterWithLogin } from "./support/cluster.js";

@@ -4,7 +4,8 @@ import { ADMIN_PASSWORD, bearing, logIn, ok, passwordOf, tryLogin, WITH_LOGIN } 
 import { assertEstate, fillEstate } from "../migrate/estate.js";
 import { migrate, startMirror } from "../migrate/support.js";
 import { eventually } from "../support/eventually.js";
-import { freePort, ServerProcess } from "../support/process.js";
+import { freePort } from "../support/ports.js";
+import { ServerProcess } from "../support/process.js";
 import { startTestServer } from "../support/server.js";
 import { suite } from "../support/uvu.js";
 import {

@@ -6,7 +6,7 @@ import { createConnection } from "mysql2/promise";
 import * as assert from "uvu/assert";
 import { probe } from "#src/probes/probe.js";
 import { eventually } from "../support/eventually.js";
-import { freePort } from "../support/process.js";
+import { freePort } from "../support/ports.js";
 import { temporaryDirectory } from "../support/server.js";
 import { suite } from "../support/uvu.js";
 

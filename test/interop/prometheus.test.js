@@ -9,7 +9,8 @@ import { ADMIN_PASSWORD, createUser, logIn, ok, passwordOf, tryLogin } from "../
 import { adminAt, at } from "../events/support.js";
 import { eventually } from "../support/eventually.js";
 import { connectNaming, service } from "../support/naming.js";
-import { freePort, startProcesses } from "../support/process.js";
+import { freePort } from "../support/ports.js";
+import { startProcesses } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
 import { createAuthority } from "../support/tls-certificates.js";
 import { suite } from "../support/uvu.js";

@@ -6,7 +6,7 @@ import { copy } from "#src/migrate/copy.js";
 import { parseUserExport, readUserExport } from "#src/migrate/user-export.js";
 import { ADMIN_PASSWORD, logIn, ok, passwordOf, tryLogin, WITH_LOGIN } from "../access/support.js";
 import { httpOf } from "../http/support.js";
-import { freePort } from "../support/process.js";
+import { freePort } from "../support/ports.js";
 import { startTestServer, temporaryDirectory } from "../support/server.js";
 import { suite } from "../support/uvu.js";
 import { assertEstate, fillEstate } from "./estate.js";

@@ -6,7 +6,8 @@ import { dirname, join } from "node:path";
 import { test } from "uvu";
 import { withNacosSettings } from "#src/node/settings/from-nacos.js";
 import { eventually } from "../support/eventually.js";
-import { freePort, ServerProcess, startProcess } from "../support/process.js";
+import { freePort } from "../support/ports.js";
+import { ServerProcess, startProcess } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
 
 const KEY = randomBytes(32).toString("base64");

@@ -6,7 +6,7 @@ import * as assert from "uvu/assert";
 import { firstSeeds, memberSourceOf, parseMemberList } from "#src/node/member-sources.js";
 import { resolveSettings } from "#src/node/settings/resolve.js";
 import { startTarget } from "../probes/support.js";
-import { freePort } from "../support/process.js";
+import { freePort } from "../support/ports.js";
 import { temporaryDirectory } from "../support/server.js";
 
 const reasonOf = (promise) => promise.then(assert.unreachable, ({ message }) => message);

@@ -4,7 +4,8 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { delimiter, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { run } from "../backup/support.js";
-import { freePort, ServerProcess } from "../support/process.js";
+import { freePort } from "../support/ports.js";
+import { ServerProcess } from "../support/process.js";
 import { temporaryDirectory } from "../support/server.js";
 import { suite } from "../support/uvu.js";
 

@@ -9,7 +9,8 @@ import { LocalFileSystem } from "#src/storage/local-file-system.js";
 import { recover } from "#src/storage/recovery.js";
 import { httpOf } from "../http/support.js";
 import { eventually } from "../support/eventually.js";
-import { freePort, ServerProcess } from "../support/process.js";
+import { freePort } from "../support/ports.js";
+import { ServerProcess } from "../support/process.js";
 import { startTestServer, temporaryDirectory } from "../support/server.js";
 import { hardState } from "./support.js";
 

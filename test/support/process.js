@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
-import { choosePortSets, choosePorts } from "#src/node/ports.js";
 import { eventually } from "./eventually.js";
+import { freePort, freePorts } from "./ports.js";
 import { temporaryDirectory } from "./server.js";
 
 export const MUSTER = fileURLToPath(import.meta.resolve("#src/cli/main.js"));
@@ -12,13 +12,10 @@ export const CLUSTER_ENV = { MUSTER_CLUSTER_SECRET: "a secret for tests on loopb
 const running = new Set();
 // Without a handler, the signal would end this process and leave its servers running.
 process.on("SIGTERM", () => process.exit(1));
-process.on("exit", () => {
+// Before their data directories are removed.
+process.prependListener("exit", () => {
   for (const child of running) child.kill("SIGKILL");
 });
-
-export async function freePort() {
-  return (await choosePorts("127.0.0.1", { port: 0 })).port;
-}
 
 /** A real `muster serve`, which can be stopped and started again on the same port and data. */
 export class ServerProcess {
@@ -95,7 +92,7 @@ export async function startProcess(options = {}) {
 
 /** A cluster of real processes, all ready. */
 export async function startProcesses(size, { flags = [], env = {} } = {}) {
-  const ports = await choosePortSets("127.0.0.1", size);
+  const ports = await freePorts(size);
   const members = ports.map((port) => `127.0.0.1:${port}`).join();
   const options = { flags: ["--members", members, ...flags], env: { ...CLUSTER_ENV, ...env } };
   return Promise.all(ports.map((port) => new ServerProcess({ ...options, port }).spawn().ready()));

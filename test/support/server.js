@@ -2,9 +2,10 @@ import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startServer } from "muster-registry";
+import { freePort } from "./ports.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "muster-test-"));
-process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
 
 /** An empty folder that goes when the tests end. */
 export function temporaryDirectory() {
@@ -19,9 +20,9 @@ export function bytesIn(directory) {
 }
 
 /** A quiet embedded node on free ports and a new data directory. It connects to no instance unless asked to. */
-export function startTestServer(options = {}) {
+export async function startTestServer(options = {}) {
   return startServer({
-    port: 0,
+    port: await freePort(),
     dataDir: temporaryDirectory(),
     logLevel: "error",
     acceptors: 1,

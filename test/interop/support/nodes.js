@@ -1,9 +1,9 @@
 import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import * as assert from "uvu/assert";
-import { choosePortSets } from "#src/node/ports.js";
 import { CHECKPOINT_NAME } from "#src/storage/checkpoint-file.js";
 import { eventually } from "../../support/eventually.js";
+import { freePorts } from "../../support/ports.js";
 import { ServerProcess, startProcess, startProcesses } from "../../support/process.js";
 import { metric } from "../../support/server.js";
 
@@ -27,7 +27,7 @@ class LaunchedProcess extends ServerProcess {
 export async function startNodes(size) {
   if (!LAUNCHER) return size === 1 ? [await startProcess()] : startProcesses(size);
   console.warn(`\nTesting ${LAUNCHER}, not Muster`);
-  const ports = await choosePortSets("127.0.0.1", size);
+  const ports = await freePorts(size);
   const flags = size === 1 ? [] : [ports.map((port) => `127.0.0.1:${port}`).join()];
   return Promise.all(ports.map((port) => new LaunchedProcess({ port, flags }).spawn().ready()));
 }
