@@ -2,7 +2,7 @@ import assert from "node:assert";
 import type { Failure } from "../base/errors.js";
 import type { NodeId } from "../model/member.js";
 import { type Bundle, bundle, isCommand, proposerOf, sequenceOf, unbundle } from "../model/raft-entry.js";
-import { PATIENCE_TICKS } from "../raft/limits.js";
+import { BYTES_PER_TICK, PATIENCE_TICKS } from "../raft/limits.js";
 import type { Raft } from "../raft/raft.js";
 import type { Address, Mailbox } from "../runtime/mailbox.js";
 import type { ProposerProtocol } from "../runtime/protocols/raft.js";
@@ -12,8 +12,6 @@ import type { Declined, Forward, Send } from "./raft-messages.js";
 
 /** How long a write may take while there is a leader. */
 const DEADLINE_TICKS = 50;
-/** A large write gets a tick more for each of these, which allows for a link of 1 MB/s. */
-const BYTES_PER_TICK = 100_000;
 const UNSENT = 0;
 
 export interface Proposer {

@@ -1,6 +1,7 @@
 import type { NodeId } from "../model/member.js";
 import type { SnapshotMeta } from "../model/raft.js";
 import type { Leader } from "../raft/leader.js";
+import { BYTES_PER_TICK } from "../raft/limits.js";
 import type { Raft } from "../raft/raft.js";
 import type { Mailbox } from "../runtime/mailbox.js";
 import type { ReplicaProtocol } from "../runtime/protocols/replica.js";
@@ -95,7 +96,8 @@ export class SnapshotSender {
         bytes: outcome.value,
       };
       transfer.idleTicks = 0;
-      transfer.resendAtTicks = FIRST_RESEND_TICKS;
+      // Copies of a chunk that is only slow would hold up the next until the transfer was given up.
+      transfer.resendAtTicks = FIRST_RESEND_TICKS + Math.floor((outcome.value?.length ?? 0) / BYTES_PER_TICK);
       this.send(transfer.to, transfer.chunk);
     });
   }

@@ -12,6 +12,8 @@ export const ELECTION_SPREAD_TICKS = 4;
 export const SILENCE_TICKS = 15;
 /** How long a request waits for a leader: longer than an election, and well within the SDKs' 3 s. */
 export const PATIENCE_TICKS = 15;
+/** A wait for something large gets a tick more for each of these, which allows for a link of 1 MB/s. */
+export const BYTES_PER_TICK = 100_000;
 
 /** Sizes count `ENTRY_OVERHEAD_BYTES` for each entry. A simulator shrinks them to reach every edge. */
 export interface RaftLimits {
