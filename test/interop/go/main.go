@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/nacos-group/nacos-sdk-go/v2/clients"
 	"github.com/nacos-group/nacos-sdk-go/v2/clients/config_client"
@@ -93,7 +95,14 @@ func answer(next call) (any, error) {
 			},
 		})
 	case "get":
-		return config.GetConfig(configParam)
+		// The SDK sends five queries of a config in a second, its listeners' included, and refuses more unsent.
+		for {
+			content, err := config.GetConfig(configParam)
+			if err == nil || !strings.Contains(err.Error(), "ConfigQueryRequest is limited") {
+				return content, err
+			}
+			time.Sleep(200 * time.Millisecond)
+		}
 	case "publish":
 		return config.PublishConfig(configParam)
 	case "remove":
