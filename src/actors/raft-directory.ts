@@ -173,6 +173,8 @@ export class Directory {
 
   private admit(card: Card): void {
     const { leader, log } = this.raft;
+    // A node that has moved or been restored first records its address, or the newcomer would dial the old one.
+    if (memberOf(log.membership, this.self.id)?.address !== this.self.address) return;
     const next = leader?.canChangeMembership ? admit(log.membership, card) : undefined;
     if (next) leader?.changeMembership(next);
   }
